@@ -1,0 +1,148 @@
+package modutil
+
+import (
+	"cmp"
+	"encoding/json"
+	"encoding/xml"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+	"unicode/utf8"
+)
+
+const (
+	hidden = "********"
+	// Shorter content, such as "1" or "true", is in every message by chance.
+	minContent = 6
+	// A shorter password is scrubbed only as a whole word. Blanking the "e" of
+	// every name would ruin the result and spell the password out.
+	minInsideWord = 4
+)
+
+// masker scrubs known secrets from text. It is safe for concurrent use.
+type masker struct {
+	mu      sync.Mutex
+	secrets map[string]Secrecy
+	built   map[Secrecy]*scrubber
+}
+
+func (m *masker) hide(secret string, level Secrecy) {
+	length := len(strings.TrimSpace(secret))
+	if level == Public || length == 0 || level == Content && length < minContent {
+		return
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.secrets == nil {
+		m.secrets = map[string]Secrecy{}
+	}
+	if m.secrets[secret] < level {
+		m.secrets[secret] = level
+		m.built = nil
+	}
+}
+
+func (m *masker) hideAll(raw any, level Secrecy) {
+	if level != Public {
+		eachLeaf(raw, func(leaf string) { m.hide(leaf, level) })
+	}
+}
+
+// mask scrubs the secrets of at least the given level.
+func (m *masker) mask(text string, level Secrecy) string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if m.built == nil {
+		m.built = map[Secrecy]*scrubber{}
+	}
+	if m.built[level] == nil {
+		m.built[level] = newScrubber(m.secrets, level)
+	}
+	return m.built[level].scrub(text)
+}
+
+type scrubber struct {
+	anywhere *strings.Replacer
+	words    []string
+}
+
+func newScrubber(secrets map[string]Secrecy, level Secrecy) *scrubber {
+	all := map[string]bool{}
+	for secret, secrecy := range secrets {
+		if secrecy >= level {
+			for _, form := range slices.Concat(spellings(secret), spellings(strings.TrimSpace(secret))) {
+				all[form] = true
+			}
+		}
+	}
+	// Longest first, so that a secret that starts with another leaves no tail.
+	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
+	var s scrubber
+	var pairs []string
+	for _, form := range slices.SortedFunc(maps.Keys(all), longestFirst) {
+		if len(form) < minInsideWord {
+			s.words = append(s.words, form)
+		} else {
+			pairs = append(pairs, form, hidden)
+		}
+	}
+	s.anywhere = strings.NewReplacer(pairs...)
+	return &s
+}
+
+// spellings returns the forms that a secret takes in errors from Go, SOAP, HTTP and the shell.
+func spellings(secret string) []string {
+	unquote := func(s string) string { return s[1 : len(s)-1] }
+	var inXML strings.Builder
+	_ = xml.EscapeText(&inXML, []byte(secret)) // a Builder cannot fail
+	inJSON, _ := json.Marshal(secret)          // nor can a string
+	return slices.Compact([]string{
+		secret,
+		unquote(strconv.Quote(secret)),
+		unquote(strconv.QuoteToASCII(secret)),
+		unquote(string(inJSON)),
+		inXML.String(),
+		xmlMarkup.Replace(secret),
+		xmlQuotes.Replace(xmlMarkup.Replace(secret)),
+		url.QueryEscape(secret),
+		url.User(secret).String(),
+		strings.ReplaceAll(secret, "'", `'\''`),
+	})
+}
+
+// Servers use the named entities, where Go writes numbers.
+var (
+	xmlMarkup = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
+	xmlQuotes = strings.NewReplacer(`"`, "&quot;", "'", "&apos;")
+)
+
+func (s *scrubber) scrub(text string) string {
+	text = s.anywhere.Replace(text)
+	for _, word := range s.words {
+		text = scrubWord(text, word)
+	}
+	return text
+}
+
+func scrubWord(text, word string) string {
+	inWord := func(r rune, _ int) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+	var out strings.Builder
+	copied := 0
+	for from := 0; ; {
+		i := strings.Index(text[from:], word)
+		if i < 0 {
+			return out.String() + text[copied:]
+		}
+		start, end := from+i, from+i+len(word)
+		if inWord(utf8.DecodeLastRuneInString(text[:start])) || inWord(utf8.DecodeRuneInString(text[end:])) {
+			from = start + 1
+			continue
+		}
+		out.WriteString(text[copied:start] + hidden)
+		from, copied = end, end
+	}
+}

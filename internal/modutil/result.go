@@ -1,0 +1,94 @@
+package modutil
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// report turns what a module returned into the one line of JSON that Ansible reads.
+func (t *Task) report(value any, err error) (result []byte, failed bool) {
+	var fields map[string]any
+	err = errors.Join(err, Catch(func() (err error) {
+		fields, err = resultFields(value)
+		return err
+	}))
+	if fields == nil {
+		fields = map[string]any{}
+	}
+	if fields["changed"] == nil {
+		fields["changed"] = false
+	}
+	if err != nil {
+		fields["failed"], fields["msg"] = true, err.Error()
+	}
+	if crash, ok := errors.AsType[*panicError](err); ok {
+		fields["exception"] = crash.stack
+	}
+	if warnings, ok := fields["warnings"].([]any); ok {
+		for _, warning := range warnings {
+			t.Warn(fmt.Sprint(warning))
+		}
+	}
+	delete(fields, "warnings")
+	if warnings := t.allWarnings(); len(warnings) > 0 {
+		fields["warnings"] = warnings
+	}
+	for key, field := range fields {
+		// These are for the action plugin, which takes them out.
+		if !strings.HasPrefix(key, plumbPrefix) {
+			fields[key] = t.scrub(field, levelUnder(key))
+		}
+	}
+	var out bytes.Buffer
+	writer := json.NewEncoder(&out)
+	writer.SetEscapeHTML(false)
+	_ = writer.Encode(fields) // all of it came from JSON
+	return out.Bytes(), fields["failed"] == true
+}
+
+func resultFields(value any) (map[string]any, error) {
+	data, err := json.Marshal(value)
+	if err != nil {
+		return nil, fmt.Errorf("encode the result: %w", err)
+	}
+	var fields map[string]any
+	reader := json.NewDecoder(bytes.NewReader(data))
+	reader.UseNumber()
+	if err := reader.Decode(&fields); err != nil {
+		return nil, fmt.Errorf("encode the result: %w", err)
+	}
+	return fields, nil
+}
+
+// levelUnder is the weakest secrecy that is scrubbed below a key. Messages count
+// at any depth, since a result may hold the results of many objects.
+func levelUnder(key string) Secrecy {
+	if key == "msg" || key == "warnings" {
+		return Content
+	}
+	return Password
+}
+
+// scrub masks the strings in value, in place. Keys, numbers and bools stay as they are.
+func (t *Task) scrub(value any, level Secrecy) any {
+	switch value := value.(type) {
+	case string:
+		return t.secrets.mask(value, level)
+	case []string:
+		for i, item := range value {
+			value[i] = t.secrets.mask(item, level)
+		}
+	case []any:
+		for i, item := range value {
+			value[i] = t.scrub(item, level)
+		}
+	case map[string]any:
+		for key, item := range value {
+			value[key] = t.scrub(item, min(level, levelUnder(key)))
+		}
+	}
+	return value
+}

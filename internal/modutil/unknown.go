@@ -1,0 +1,120 @@
+package modutil
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// unknownKeys reports the keys that s lacks, and returns the options that they
+// were probably meant to be, so that one typing mistake makes one problem.
+func (d *decoder) unknownKeys(at place, s *Shape, given map[string]any) (meant []*Option) {
+	var unknown []string
+	for key := range given {
+		if s.byName[key] == nil {
+			unknown = append(unknown, key)
+		}
+	}
+	slices.Sort(unknown)
+	secret := at.secret || s.holdsSecret
+	for _, key := range unknown {
+		if d.problems.full() {
+			d.problems.count++
+			continue
+		}
+		shown := shownKey(key, secret)
+		near := s.nearest(strings.TrimSuffix(shown, ellipsis))
+		switch {
+		case near != "":
+			meant = append(meant, s.byName[near])
+			d.bad(at.child(shown), "unknown option; did you mean %s?", near)
+		case secret && given[key] == nil:
+			// YAML reads {password: ab,cd} as a password "ab" and a key "cd".
+			d.bad(at, "has an unknown option with no value, not shown as it may be part of a secret: quote any value with a comma")
+		default:
+			d.bad(at.child(shown), "unknown option%s", s.listing())
+		}
+	}
+	return meant
+}
+
+const ellipsis = "..."
+
+var leadingName = regexp.MustCompile(`^[\pL\pN_.-]*`)
+
+// shownKey is the part of a key that is safe to print. With a space missing,
+// {password:abc} is one key with the secret in it.
+func shownKey(key string, secret bool) string {
+	if name := leadingName.FindString(key); secret && name != key && len(name) <= maxShown {
+		return name + ellipsis
+	}
+	switch {
+	case len(key) > maxShown:
+		return "(a long key)"
+	case key == "":
+		return `""`
+	}
+	return key
+}
+
+// listing names the options of a small struct; a long list would bury the problem.
+func (s *Shape) listing() string {
+	const most = 16
+	var names []string
+	for _, o := range s.Options {
+		if o.Refusal == "" {
+			names = append(names, o.Name)
+		}
+	}
+	if len(names) == 0 || len(names) > most {
+		return ""
+	}
+	return " (known: " + strings.Join(names, ", ") + ")"
+}
+
+// nearest returns the known name that key most resembles, if any is close.
+func (s *Shape) nearest(key string) string {
+	key = fold(key)
+	limit := max(1, len(key)/3)
+	best, least := "", limit+2
+	for _, o := range s.Options {
+		for _, name := range o.names {
+			folded := fold(name)
+			cost := editDistance(key, folded)
+			if cost > limit {
+				// A part of the name, as in memory for memory_mb, ranks below any misspelling.
+				if min(len(key), len(folded)) < 3 || !strings.Contains(folded, key) && !strings.Contains(key, folded) {
+					continue
+				}
+				cost = limit + 1
+			}
+			if cost < least {
+				best, least = name, cost
+			}
+		}
+	}
+	return best
+}
+
+// editDistance counts insertions, deletions, substitutions and swaps of neighbours.
+func editDistance(a, b string) int {
+	older, above, row := make([]int, len(b)+1), make([]int, len(b)+1), make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		older, above, row = above, row, older
+		row[0] = i + 1
+		for j := range len(b) {
+			cost := above[j]
+			if a[i] != b[j] {
+				cost++
+			}
+			if i > 0 && j > 0 && a[i] == b[j-1] && a[i-1] == b[j] {
+				cost = min(cost, older[j-1]+1)
+			}
+			row[j+1] = min(cost, above[j+1]+1, row[j]+1)
+		}
+	}
+	return row[len(b)]
+}
