@@ -1,0 +1,16 @@
+#!/bin/sh
+# Fails if `make generate` would change, add or remove a file. The checkout is not touched.
+set -eu
+cd "$(dirname "$0")/.."
+
+fresh=$(mktemp -d)
+trap 'rm -rf "$fresh"' EXIT
+go build -o "$fresh/plumb-docs" ./cmd/plumb-docs
+(cd "$fresh" && ./plumb-docs)
+
+for generated in plugins/modules docs/modules meta/runtime.yml; do
+	if ! diff -ru -x __pycache__ "$generated" "$fresh/$generated"; then
+		echo "$generated is out of date: run 'make generate'" >&2
+		exit 1
+	fi
+done
