@@ -1,0 +1,178 @@
+package lab
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"net/http"
+	"reflect"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/vmware/govmomi/simulator"
+	"github.com/vmware/govmomi/vim25/types"
+	"github.com/vmware/govmomi/vim25/xml"
+)
+
+const (
+	envelopeStart = xml.Header + `<soapenv:Envelope xmlns:soapenc="http://schemas.xmlsoap.org/soap/encoding/"` +
+		` xmlns:soapenv="http://schemas.xmlsoap.org/soap/envelope/" xmlns:xsd="http://www.w3.org/2001/XMLSchema"` +
+		` xmlns:xsi="http://www.w3.org/2001/XMLSchema-instance"><soapenv:Body>`
+	envelopeEnd = `</soapenv:Body></soapenv:Envelope>`
+)
+
+// beforeLogin lists the methods that need no session.
+var beforeLogin = []string{"RetrieveServiceContent", "Login", "RetrieveProperties", "RetrievePropertiesEx", "Fetch"}
+
+func init() {
+	route("POST /sdk", (*Lab).serveSOAP)
+	route("POST /sdk/vimService", (*Lab).serveSOAP)
+	route("GET /sdk/vimServiceVersions.xml", func(_ *Lab, w http.ResponseWriter, _ *http.Request) {
+		_, _ = fmt.Fprintf(w, xml.Header+`<namespaces version="1.0"><namespace><name>urn:vim25</name><version>%s</version>`+
+			`<priorVersions><version>7.0.3.0</version><version>6.7.3</version><version>6.5</version></priorVersions>`+
+			`</namespace></namespaces>`, apiVersion)
+	})
+}
+
+func (l *Lab) serveSOAP(w http.ResponseWriter, r *http.Request) {
+	raw, err := io.ReadAll(r.Body)
+	if err != nil {
+		return
+	}
+	method, err := simulator.UnmarshalBody(wireType, raw)
+	if err != nil {
+		sendReply(w, encodeFault(because(&types.InvalidRequest{}, "%v", err)), false)
+		return
+	}
+	known := rules[method.Name]
+	req := Request{Method: method.Name, This: method.This, Body: method.Body, Raw: raw, Write: len(known) == 0 || known[0].write}
+
+	var reply []byte
+	var ok bool
+	execute := func(injected Fault) { reply, ok = l.answer(w.Header(), r, req, injected) }
+	if !l.interceptHTTP(r, req, execute) {
+		panic(http.ErrAbortHandler)
+	}
+	sendReply(w, reply, ok)
+}
+
+// interceptHTTP is intercept for every client but Admin.
+func (l *Lab) interceptHTTP(r *http.Request, req Request, execute func(Fault)) (reply bool) {
+	if sessionKey(r) == adminSession {
+		execute(Fault{})
+		return true
+	}
+	return l.intercept(r.Context(), req, execute)
+}
+
+// answer encodes under the lock, because results point into live objects.
+func (l *Lab) answer(header http.Header, r *http.Request, req Request, injected Fault) (reply []byte, ok bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if req.Write {
+		defer l.announce()
+	}
+	c := &call{Lab: l, session: l.activeSession(sessionKey(r)), raw: req.Raw, client: r.Context(), header: header}
+	result, f := c.dispatch(req, injected)
+	if f != nil {
+		return encodeFault(f), false
+	}
+	reply, err := encodeResult(req.Method, result)
+	if err != nil {
+		l.violate("the lab cannot encode its reply to %s: %v", req.Method, err)
+		return encodeFault(systemError(err)), false
+	}
+	return reply, true
+}
+
+func (c *call) dispatch(req Request, injected Fault) (any, fault) {
+	isTask := strings.HasSuffix(req.Method, "_Task")
+	if injected.Fail != nil && !isTask {
+		return nil, injected.Fail
+	}
+	if c.ctx.Err() != nil {
+		return nil, &types.HostCommunication{}
+	}
+	if c.session == nil && !slices.Contains(beforeLogin, req.Method) {
+		return nil, notAuthenticated(req.This)
+	}
+	if _, _, f := c.ruleFor(req.Method, req.This); f != nil {
+		return nil, f
+	}
+	body := req.Body
+	if req.Write {
+		if f := c.mayWrite(req.This); f != nil {
+			return nil, f
+		}
+		body = clone(body) // rules keep and edit parts of it, and the record must stay as sent
+	}
+	work := func() (any, fault) {
+		if injected.Fail != nil {
+			return nil, injected.Fail
+		}
+		return c.run(req.Method, req.This, body)
+	}
+	if isTask {
+		return c.startTask(req.Method, req.This, injected.TaskTime, work), nil
+	}
+	return work()
+}
+
+func (c *call) mayWrite(obj ref) fault {
+	switch {
+	case c.session.Key == adminSession:
+		return nil
+	case c.session.readOnly:
+		return &types.NoPermission{Object: &obj, PrivilegeId: "System.Write"}
+	case c.opts.Mode == Free:
+		return &types.RestrictedVersion{}
+	}
+	return nil
+}
+
+func wireType(name string) (reflect.Type, bool) {
+	if known := rules[name]; len(known) > 0 {
+		return known[0].request, true
+	}
+	return types.TypeFunc()(name[strings.IndexByte(name, ':')+1:])
+}
+
+func encodeResult(method string, result any) ([]byte, error) {
+	var body any = struct {
+		Value any `xml:"returnval,omitempty,typeattr"`
+	}{result}
+	switch result.(type) {
+	case ref, *ref, []ref, []types.ObjectContent, *types.RetrieveResult:
+		if method != "Fetch" {
+			body = struct {
+				Value any `xml:"returnval,omitempty"`
+			}{result}
+		}
+	}
+	out := bytes.NewBufferString(envelopeStart)
+	err := xml.NewEncoder(out).EncodeElement(body, xml.StartElement{Name: xml.Name{Space: "urn:vim25", Local: method + "Response"}})
+	out.WriteString(envelopeEnd)
+	return out.Bytes(), err
+}
+
+func encodeFault(f fault) []byte {
+	out := bytes.NewBufferString(envelopeStart + "<soapenv:Fault><faultcode>ServerFaultCode</faultcode><faultstring>")
+	_ = xml.EscapeText(out, []byte(faultText(f)))
+	out.WriteString("</faultstring><detail>")
+	_ = xml.NewEncoder(out).EncodeElement(f, xml.StartElement{
+		Name: xml.Name{Space: "urn:vim25", Local: typeName(f) + "Fault"},
+		Attr: []xml.Attr{{Name: xml.Name{Local: "xsi:type"}, Value: typeName(f)}},
+	})
+	out.WriteString("</detail></soapenv:Fault>" + envelopeEnd)
+	return out.Bytes()
+}
+
+func sendReply(w http.ResponseWriter, reply []byte, ok bool) {
+	w.Header().Set("Content-Type", "text/xml; charset=utf-8")
+	w.Header().Set("Content-Length", strconv.Itoa(len(reply)))
+	if !ok {
+		w.WriteHeader(http.StatusInternalServerError)
+	}
+	_, _ = w.Write(reply)
+}
