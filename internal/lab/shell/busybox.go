@@ -1,0 +1,149 @@
+package shell
+
+import (
+	"crypto/md5"
+	"crypto/sha1"
+	"crypto/sha256"
+	"crypto/sha512"
+	"path"
+	"strconv"
+	"strings"
+	"time"
+)
+
+func busybox() map[string]Program {
+	return map[string]Program{
+		"basename":  withOptions("", basename),
+		"cat":       withOptions("u", cat),
+		"cmp":       withOptions("s", compare),
+		"cp":        withOptions("afpRr", cp),
+		"cut":       withOptions("d:f:", cut),
+		"date":      withOptions("u", date),
+		"dirname":   withOptions("", dirname),
+		"find":      find,
+		"grep":      withOptions("cEe:Filqsvx", grep),
+		"head":      withCount(head),
+		"kill":      withOptions("0", kill),
+		"ls":        withOptions("1AadLlnp", ls),
+		"md5sum":    checksum(md5.New),
+		"mkdir":     mkdir,
+		"mktemp":    withOptions("dp:qtu", mktemp),
+		"mv":        withOptions("fnT", mv),
+		"nohup":     nohup,
+		"pwd":       withOptions("LP", pwd),
+		"readlink":  withOptions("f", readlink),
+		"rm":        withOptions("fRr", rm),
+		"rmdir":     withOptions("", rmdir),
+		"sh":        sh,
+		"sha1sum":   checksum(sha1.New),
+		"sha256sum": checksum(sha256.New),
+		"sha512sum": checksum(sha512.New),
+		"sleep":     withOptions("", sleep),
+		"sort":      withOptions("nru", sortLines),
+		"stat":      withOptions("c:L", stat),
+		"sync":      func(*Process) int { return 0 }, // every write is already visible
+		"tail":      withCount(tail),
+		"touch":     withOptions("c", touch),
+		"wc":        withOptions("clw", wc),
+		"which":     withOptions("", which),
+	}
+}
+
+func sh(p *Process) int {
+	if len(p.Args) >= 2 && p.Args[0] == "-c" {
+		return p.script(p.Args[1], p.Args[min(3, len(p.Args)):])
+	}
+	if len(p.Args) == 0 || p.Args[0] == "-s" {
+		p.Args = append([]string{"-"}, p.Args[min(1, len(p.Args)):]...)
+	}
+	text, status := p.text(p.Args[:1])
+	if status != 0 {
+		return 2
+	}
+	return p.script(text, p.Args[1:])
+}
+
+func nohup(p *Process) int {
+	if len(p.Args) == 0 {
+		return p.Failf("missing operand")
+	}
+	return p.exec(p.Args[0], p.Args[1:])
+}
+
+func which(p *Process, _ options, names []string) (status int) {
+	for _, name := range names {
+		if p.server.find(name) == nil {
+			status = 1
+		} else if path.IsAbs(name) {
+			p.Printf("%s\n", name)
+		} else {
+			p.Printf("/bin/%s\n", name)
+		}
+	}
+	return status
+}
+
+// kill only tells whether the shell with that $$ still runs.
+func kill(p *Process, opts options, pids []string) int {
+	if !opts.has("0") || len(pids) != 1 {
+		return p.Failf("only `kill -0 PID` is simulated")
+	}
+	pid, _ := strconv.Atoi(pids[0])
+	p.server.mu.Lock()
+	alive := p.server.running[pid]
+	p.server.mu.Unlock()
+	if !alive {
+		return p.Failf("can't kill pid %s: No such process", pids[0])
+	}
+	return 0
+}
+
+func sleep(p *Process, _ options, operands []string) int {
+	seconds, err := strconv.ParseFloat(strings.Join(operands, " "), 64)
+	if err != nil {
+		return p.Failf("invalid number '%s'", strings.Join(operands, " "))
+	}
+	select {
+	case <-time.After(time.Duration(seconds * float64(time.Second))):
+		return 0
+	case <-p.Context.Done():
+		return 1
+	}
+}
+
+func date(p *Process, _ options, operands []string) int {
+	now := time.Now().UTC()
+	switch strings.Join(operands, " ") {
+	case "":
+		p.Printf("%s\n", now.Format(time.UnixDate))
+	case "+%s":
+		p.Printf("%d\n", now.Unix())
+	default:
+		return p.Failf("only the format +%%s is simulated")
+	}
+	return 0
+}
+
+func pwd(p *Process, opts options, _ []string) int {
+	if opts.has("P") {
+		return readlink(p, options{'f': ""}, []string{"."})
+	}
+	p.Printf("%s\n", p.dir)
+	return 0
+}
+
+func basename(p *Process, _ options, operands []string) int {
+	if len(operands) == 0 {
+		return p.Failf("missing operand")
+	}
+	p.Printf("%s\n", strings.TrimSuffix(path.Base(operands[0]), strings.Join(operands[1:], "")))
+	return 0
+}
+
+func dirname(p *Process, _ options, operands []string) int {
+	if len(operands) != 1 {
+		return p.Failf("missing operand")
+	}
+	p.Printf("%s\n", path.Dir(path.Clean(operands[0])))
+	return 0
+}
