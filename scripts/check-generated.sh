@@ -8,7 +8,7 @@ trap 'rm -rf "$fresh"' EXIT
 go build -o "$fresh/plumb-docs" ./cmd/plumb-docs
 (cd "$fresh" && ./plumb-docs)
 
-for generated in plugins/modules docs/modules meta/runtime.yml; do
+for generated in plugins/modules plugins/doc_fragments/connection.py docs/modules meta/runtime.yml; do
 	if ! diff -ru -x __pycache__ "$generated" "$fresh/$generated"; then
 		echo "$generated is out of date: run 'make generate'" >&2
 		exit 1

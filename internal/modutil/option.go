@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -69,6 +70,11 @@ func newOption(field reflect.StructField, index []int) (*Option, error) {
 	var err error
 	o.Shape, err = compile(field.Type)
 	return o, err
+}
+
+// within reports whether o belongs to the embedded struct at index.
+func (o *Option) within(index []int) bool {
+	return len(o.index) > len(index) && slices.Equal(o.index[:len(index)], index)
 }
 
 // tagReader remembers a malformed tag: a misspelt secret:"ture" must not pass as public.

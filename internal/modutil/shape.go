@@ -156,3 +156,15 @@ func flattened(field reflect.StructField) bool {
 func (s *Shape) blankIsUnset() bool {
 	return s.Kind == Bool || s.Kind == Int || s.Kind == List || s.Kind == ParsedText && isInt(s.typ)
 }
+
+// EmbeddedWith returns the options of the embedded struct that declares the named one.
+// It returns nil if s has no such option, or declares it itself.
+func (s *Shape) EmbeddedWith(name string) []*Option {
+	known := s.byName[name]
+	if known == nil || len(known.index) == 1 {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Clone(s.Options), func(o *Option) bool {
+		return !o.within(known.index[:len(known.index)-1])
+	})
+}

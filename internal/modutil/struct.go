@@ -24,8 +24,7 @@ func (d *decoder) structure(at place, s *Shape, raw any, dst reflect.Value) {
 		}
 	}
 	for _, index := range s.validators {
-		owns := func(o *Option) bool { return len(o.index) > len(index) && slices.Equal(o.index[:len(index)], index) }
-		if !slices.ContainsFunc(faulty, owns) {
+		if !slices.ContainsFunc(faulty, func(o *Option) bool { return o.within(index) }) {
 			d.validate(at, receiver(dst, index))
 		}
 	}
