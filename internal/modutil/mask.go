@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"encoding/xml"
 	"maps"
+	"math"
 	"net/url"
 	"slices"
 	"strconv"
@@ -59,8 +60,8 @@ func (m *masker) mask(text string, level Secrecy) string {
 	if m.built == nil {
 		m.built = map[Secrecy]*scrubber{}
 	}
-	if m.built[level] == nil {
-		m.built[level] = newScrubber(m.secrets, level)
+	if s := m.built[level]; s == nil || len(text) > s.reach {
+		m.built[level] = newScrubber(m.secrets, level, 4*len(text))
 	}
 	return m.built[level].scrub(text)
 }
@@ -68,12 +69,20 @@ func (m *masker) mask(text string, level Secrecy) string {
 type scrubber struct {
 	anywhere *strings.Replacer
 	words    []string
+	reach    int // the longest text that it is good for
 }
 
-func newScrubber(secrets map[string]Secrecy, level Secrecy) *scrubber {
+// newScrubber leaves out secrets longer than longest. No spelling is shorter than its secret,
+// and spelling out the user data of a whole fleet for the sake of a short message takes seconds.
+func newScrubber(secrets map[string]Secrecy, level Secrecy, longest int) *scrubber {
+	s := scrubber{reach: math.MaxInt}
 	all := map[string]bool{}
 	for secret, secrecy := range secrets {
-		if secrecy >= level {
+		switch length := len(strings.TrimSpace(secret)); {
+		case secrecy < level:
+		case length > longest:
+			s.reach = min(s.reach, length-1)
+		default:
 			for _, form := range slices.Concat(spellings(secret), spellings(strings.TrimSpace(secret))) {
 				all[form] = true
 			}
@@ -81,7 +90,6 @@ func newScrubber(secrets map[string]Secrecy, level Secrecy) *scrubber {
 	}
 	// Longest first, so that a secret that starts with another leaves no tail.
 	longestFirst := func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) }
-	var s scrubber
 	var pairs []string
 	for _, form := range slices.SortedFunc(maps.Keys(all), longestFirst) {
 		if len(form) < minInsideWord {
