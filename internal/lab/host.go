@@ -38,6 +38,8 @@ func (l *Lab) addHost(compute *mo.ComputeResource, name string) *mo.HostSystem {
 	l.objects[networkSystem.Self], l.objects[browser.Self] = networkSystem, browser
 	host.ConfigManager.NetworkSystem, host.DatastoreBrowser = new(networkSystem.Self), browser.Self
 	l.joinNetwork(host, l.standardNetwork(l.datacenterOf(host.Self), "VM Network"))
+	addManagementNetwork(host)
+	l.addAutoStarter(host)
 	return host
 }
 

@@ -22,7 +22,9 @@ func addBaseInventory(l *Lab) error {
 		for i := range l.opts.Hosts {
 			l.hosts = append(l.hosts, l.addHost(l.compute, fmt.Sprintf("DC0_C0_H%d", i)))
 		}
-		l.addSwitch(l.dc, "DVS0", l.hosts)
+		if f := l.equipSwitch(l.addSwitch(l.dc, "DVS0", l.hosts)); f != nil {
+			return asError(f)
+		}
 	} else {
 		l.addEntity(root, l.content.RootFolder, "ha-folder-root", nil)
 		l.dc = l.addDatacenter(root, "ha-datacenter")

@@ -1,0 +1,104 @@
+package lab
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// autoStarter is a host's HostAutoStartManager. The host's config.autoStart points at its Config.
+type autoStarter struct {
+	mo.HostAutoStartManager
+	host *mo.HostSystem
+}
+
+func init() {
+	onWrite(reconfigureAutostart)
+	computed("config", func(_ *call, m *autoStarter) any {
+		forgetDepartedVMs(m.host)
+		return m.Config
+	})
+}
+
+func (l *Lab) addAutoStarter(host *mo.HostSystem) {
+	m := &autoStarter{host: host}
+	m.Self = l.fixedRef("HostAutoStartManager", "autoStartManager-", "ha-autostart-mgr")
+	m.Config.Defaults = &types.AutoStartDefaults{Enabled: new(false), StartDelay: 120, StopDelay: 120, WaitForHeartbeat: new(false), StopAction: "PowerOff"}
+	l.objects[m.Self], host.ConfigManager.AutoStartManager, host.Config.AutoStart = m, new(m.Self), &m.Config
+}
+
+func forgetDepartedVMs(host *mo.HostSystem) {
+	config := host.Config.AutoStart
+	config.PowerInfo = closeOrderGaps(slices.DeleteFunc(config.PowerInfo, func(e types.AutoStartPowerInfo) bool {
+		return !slices.Contains(host.Vm, e.Key)
+	}))
+}
+
+// reconfigureAutostart changes the defaults that are set and the VMs that are listed. A VM whose
+// two actions are none leaves the list.
+func reconfigureAutostart(_ *call, m *autoStarter, req *types.ReconfigureAutostart) (any, fault) {
+	if !isConnected(m.host) {
+		return nil, hostNotConnected()
+	}
+	forgetDepartedVMs(m.host)
+	config := clone(m.Config)
+	overlay(config.Defaults, req.Spec.Defaults)
+	if !isOneOfFold(config.Defaults.StopAction, "none", "powerOff", "guestShutdown", "suspend") {
+		return nil, invalidArgument("spec.defaults.stopAction")
+	}
+	for _, entry := range req.Spec.PowerInfo {
+		others := closeOrderGaps(slices.DeleteFunc(config.PowerInfo, func(e types.AutoStartPowerInfo) bool { return e.Key == entry.Key }))
+		if f := checkAutostart(m.host, entry, orderedCount(others)); f != nil {
+			return nil, f
+		}
+		if entry.StartOrder > 0 {
+			others = slices.Insert(others, int(entry.StartOrder)-1, entry)
+		} else if !strings.EqualFold(entry.StartAction, "none") || !strings.EqualFold(entry.StopAction, "none") {
+			others = append(others, entry)
+		}
+		config.PowerInfo = closeOrderGaps(others)
+	}
+	m.Config = config
+	return nil, nil
+}
+
+func checkAutostart(host *mo.HostSystem, e types.AutoStartPowerInfo, ordered int32) fault {
+	switch {
+	case !slices.Contains(host.Vm, e.Key):
+		return invalidArgument("spec.powerInfo.key")
+	case !isOneOfFold(e.StartAction, "none", "powerOn"):
+		return invalidArgument("spec.powerInfo.startAction")
+	case !isOneOfFold(e.StopAction, "none", "systemDefault", "powerOff", "guestShutdown", "suspend"):
+		return invalidArgument("spec.powerInfo.stopAction")
+	case !slices.Contains(e.WaitForHeartbeat.Values(), e.WaitForHeartbeat):
+		return invalidArgument("spec.powerInfo.waitForHeartbeat")
+	case e.StartDelay < -1 || e.StopDelay < -1:
+		return invalidArgument("spec.powerInfo.delay")
+	case e.StartOrder != -1 && (e.StartOrder < 1 || e.StartOrder > ordered+1 || strings.EqualFold(e.StartAction, "none")):
+		return invalidArgument("spec.powerInfo.startOrder")
+	}
+	return nil
+}
+
+// closeOrderGaps numbers the entries that have an order, which the list holds first and in sequence.
+func closeOrderGaps(entries []types.AutoStartPowerInfo) []types.AutoStartPowerInfo {
+	for i := range orderedCount(entries) {
+		entries[i].StartOrder = i + 1
+	}
+	return entries
+}
+
+func orderedCount(entries []types.AutoStartPowerInfo) (n int32) {
+	for _, e := range entries {
+		if e.StartOrder > 0 {
+			n++
+		}
+	}
+	return n
+}
+
+func isOneOfFold(value string, choices ...string) bool {
+	return slices.ContainsFunc(choices, func(choice string) bool { return strings.EqualFold(value, choice) })
+}
