@@ -1,0 +1,194 @@
+package vmxfile
+
+import (
+	"cmp"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// ownKey matches the keys that belong to a setting or device of their own, and so are never extraConfig.
+var ownKey = regexp.MustCompile(`(?i)^(\.encoding|config\.version|virtualHW\.version|displayName|annotation|guestOS(AltName)?` +
+	`|uuid\.(bios|location)|vc\.uuid|firmware|numvcpus|memSize|cpuid\.coresPerSocket|vcpu\.hot(add|remove)|mem\.hotadd` +
+	`|(vhv|vpmc|vvtd)\.enable|windows\.vbs\.enabled|logging|RemoteDisplay\.maxConnections|extendedConfigFile|cleanShutdown` +
+	`|sched\.(cpu|mem)\.(min|max|shares|units|affinity|minSize)|sched\.swap\.hostLocal|powerType\.\w+|toolScripts\.\w+` +
+	`|tools\.(syncTime|upgrade\.policy)|time\.synchronize\.allow|uefi\.secureBoot\.enabled|networkBootProtocol` +
+	`|bios\.(bootDelay|forceSetupOnce|bootRetry\.(enabled|delay)|bootOrder|hddOrder)` +
+	`|(usb|ehci|usb_xhci|vmci0)\.present|floppy\d\.\w+|(scsi|sata|nvme)\d\.(present|virtualDev|sharedBus)` +
+	`|(scsi|sata|nvme|ide)\d:\d+\.(present|fileName|deviceType|mode|sharing|writeThrough|clientDevice|startConnected|allowGuestConnectionControl)` +
+	`|sched\.(scsi|sata|nvme|ide)\d:\d+\.(shares|throughputCap)` +
+	`|ethernet\d\.(present|virtualDev|networkName|addressType|address|generatedAddress|startConnected|wakeOnPcktRcv` +
+	`|uptCompatibility|allowGuestConnectionControl))$`)
+
+// Read fills config from a file. It keeps what a .vmx does not describe, and knows of a disk only
+// its name and options: size and format are in the disk's descriptor.
+func Read(d *Dictionary, paths Paths, config *types.VirtualMachineConfigInfo) error {
+	b := &binder{Dictionary: d, paths: paths, reading: true}
+	version, err := strconv.Atoi(d.Get("virtualHW.version"))
+	if err != nil || version < 4 {
+		b.refuse("virtualHW.version")
+	}
+	if d.Get("config.version") == "" {
+		b.refuse("config.version")
+	}
+	config.Version, config.GuestId = fmt.Sprintf("vmx-%02d", version), guestID(d.Get("guestOS"))
+	b.settings(config)
+	b.readDevices(&config.Hardware)
+	b.readBootOrder(config)
+	config.ExtraConfig = ExtraConfig(d)
+	if config.Hardware.NumCPU < 1 {
+		b.refuse("numvcpus")
+	}
+	if config.Hardware.MemoryMB < 4 {
+		b.refuse("memSize")
+	}
+	return b.err
+}
+
+// Write gives the keys that describe config.
+func Write(config *types.VirtualMachineConfigInfo, paths Paths) *Dictionary {
+	b := &binder{Dictionary: &Dictionary{}, paths: paths}
+	b.Set(".encoding", "UTF-8")
+	b.Set("config.version", "8")
+	b.Set("virtualHW.version", strings.TrimLeft(strings.TrimPrefix(config.Version, "vmx-"), "0"))
+	b.Set("guestOS", guestOS(config.GuestId))
+	b.settings(config)
+	b.writeDevices(config.Hardware.Device)
+	b.writeBootOrder(config)
+	for _, option := range config.ExtraConfig {
+		if o := option.GetOptionValue(); !ownKey.MatchString(o.Key) && o.Value != nil {
+			b.Set(o.Key, fmt.Sprint(o.Value))
+		}
+	}
+	return b.Dictionary
+}
+
+// ExtraConfig lists the keys that have no setting of their own. A few, such as disk.EnableUUID, are both.
+func ExtraConfig(d *Dictionary) []types.BaseOptionValue {
+	var options []types.BaseOptionValue
+	for _, e := range d.entries {
+		if !ownKey.MatchString(e.key) {
+			options = append(options, &types.OptionValue{Key: e.key, Value: e.value})
+		}
+	}
+	return options
+}
+
+func (b *binder) settings(c *types.VirtualMachineConfigInfo) {
+	b.text("displayName", &c.Name, "")
+	b.text("annotation", &c.Annotation, "")
+	b.text("guestOSAltName", &c.AlternateGuestName, "")
+	bind(b, "uuid.bios", &c.Uuid, "", parseUUID, FormatUUID)
+	bind(b, "uuid.location", &c.LocationId, "", parseUUID, FormatUUID)
+	bind(b, "vc.uuid", &c.InstanceUuid, "", parseUUID, FormatUUID)
+	choice(b, "firmware", &c.Firmware, "bios", "efi")
+	translated(b, "sched.swap.hostLocal", &c.SwapPlacement,
+		[2]string{"inherit", "inherit"}, [2]string{"vmDirectory", "disabled"}, [2]string{"hostLocal", "enabled"})
+	if b.reading || c.MaxMksConnections != 0 {
+		number(b, "RemoteDisplay.maxConnections", &c.MaxMksConnections, 40)
+	}
+	b.flag("ctkEnabled", &c.ChangeTrackingEnabled, false)
+	b.flag("logging", &c.Flags.EnableLogging, true)
+	b.flag("disk.EnableUUID", &c.Flags.DiskUuidEnabled, false)
+	b.flag("vvtd.enable", &c.Flags.VvtdEnabled, false)
+	b.flag("windows.vbs.enabled", &c.Flags.VbsEnabled, false)
+	b.text("powerType.powerOff", &c.DefaultPowerOps.PowerOffType, "soft")
+	b.text("powerType.suspend", &c.DefaultPowerOps.SuspendType, "hard")
+	b.text("powerType.reset", &c.DefaultPowerOps.ResetType, "soft")
+	b.processorsAndMemory(c)
+	if optional(b, &c.BootOptions) {
+		b.boot(c.BootOptions)
+	}
+	if optional(b, &c.Tools) {
+		b.tools(c.Tools)
+	}
+}
+
+func (b *binder) processorsAndMemory(c *types.VirtualMachineConfigInfo) {
+	number(b, "numvcpus", &c.Hardware.NumCPU, 1)
+	number(b, "memSize", &c.Hardware.MemoryMB, 32)
+	if optional(b, &c.Hardware.NumCoresPerSocket) {
+		number(b, "cpuid.coresPerSocket", c.Hardware.NumCoresPerSocket, 1)
+	}
+	b.flag("vcpu.hotadd", &c.CpuHotAddEnabled, false)
+	b.flag("vcpu.hotremove", &c.CpuHotRemoveEnabled, false)
+	b.flag("mem.hotadd", &c.MemoryHotAddEnabled, false)
+	b.flag("vhv.enable", &c.NestedHVEnabled, false)
+	b.flag("vpmc.enable", &c.VPMCEnabled, false)
+	b.flag("sched.mem.pin", &c.MemoryReservationLockedToMax, false)
+	b.allocation("sched.cpu", &c.CpuAllocation, 1000*c.Hardware.NumCPU)
+	b.allocation("sched.mem", &c.MemoryAllocation, 10*c.Hardware.MemoryMB)
+	if optional(b, &c.LatencySensitivity) {
+		choice(b, "sched.cpu.latencySensitivity", &c.LatencySensitivity.Level, "normal", "low", "medium", "high")
+	}
+}
+
+func (b *binder) allocation(prefix string, field **types.ResourceAllocationInfo, normal int32) {
+	if !optional(b, field) {
+		return
+	}
+	a := *field
+	if optional(b, &a.Reservation) {
+		number(b, prefix+".min", a.Reservation, 0)
+	}
+	b.limit(prefix+".max", &a.Limit, "unlimited")
+	b.shares(prefix+".shares", &a.Shares, normal)
+}
+
+// shares binds a level's name, or a number for the level custom.
+func (b *binder) shares(key string, field **types.SharesInfo, normal int32) {
+	if !optional(b, field) {
+		return
+	}
+	s := *field
+	if !b.reading {
+		if s.Level == types.SharesLevelCustom {
+			b.Set(key, fmt.Sprint(s.Shares))
+		} else {
+			b.text(key, (*string)(&s.Level), "normal")
+		}
+		return
+	}
+	s.Level = types.SharesLevel(strings.ToLower(cmp.Or(b.Get(key), "normal")))
+	if s.Shares = map[types.SharesLevel]int32{"low": normal / 2, "normal": normal, "high": normal * 2}[s.Level]; s.Shares == 0 {
+		s.Level = types.SharesLevelCustom
+		number(b, key, &s.Shares, 0)
+	}
+}
+
+func (b *binder) tools(t *types.ToolsConfigInfo) {
+	b.flag("toolScripts.afterPowerOn", &t.AfterPowerOn, true)
+	b.flag("toolScripts.afterResume", &t.AfterResume, true)
+	b.flag("toolScripts.beforeSuspend", &t.BeforeGuestStandby, true)
+	b.flag("toolScripts.beforePowerOff", &t.BeforeGuestShutdown, true)
+	b.flag("tools.syncTime", &t.SyncTimeWithHost, false)
+	b.flag("time.synchronize.allow", &t.SyncTimeWithHostAllowed, true)
+	b.text("tools.upgrade.policy", &t.ToolsUpgradePolicy, "manual")
+}
+
+var uuidBytes = regexp.MustCompile(`^[0-9a-f]{32}$`)
+
+func parseUUID(text string) (string, error) {
+	h := strings.ToLower(strings.NewReplacer(" ", "", "-", "").Replace(text))
+	if h == "" {
+		return "", nil
+	}
+	if !uuidBytes.MatchString(h) {
+		return "", strconv.ErrSyntax
+	}
+	return strings.Join([]string{h[:8], h[8:12], h[12:16], h[16:20], h[20:]}, "-"), nil
+}
+
+// FormatUUID spells the API's form of a UUID as the file does: "56 4d 6e 76 54 9b 7e 0c-fe 54 ...".
+func FormatUUID(uuid string) string {
+	h := strings.ReplaceAll(uuid, "-", "")
+	var pairs []string
+	for i := 0; i+2 <= len(h); i += 2 {
+		pairs = append(pairs, h[i:i+2])
+	}
+	half := len(pairs) / 2
+	return strings.Join(pairs[:half], " ") + "-" + strings.Join(pairs[half:], " ")
+}
