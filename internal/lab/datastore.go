@@ -1,7 +1,9 @@
 package lab
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path"
 	"path/filepath"
@@ -150,4 +152,43 @@ func (l *Lab) mount(ds *datastore, host *mo.HostSystem) {
 	ds.Summary.MultipleHostAccess = new(len(ds.Host) > 1)
 	compute := l.computeResource(*host.Parent)
 	host.Datastore, compute.Datastore = with(host.Datastore, ds.Self), with(compute.Datastore, ds.Self)
+}
+
+// sibling names a file beside f, with suffix in place of f's extension.
+func (f file) sibling(suffix string) file {
+	return file{f.ds, strings.TrimSuffix(f.path, path.Ext(f.path)) + suffix}
+}
+
+func (f file) size() int64 {
+	if info, err := os.Stat(f.local()); err == nil {
+		return info.Size()
+	}
+	return 0
+}
+
+// room refuses a file that would not fit. A full datastore takes not even an empty one.
+func (ds *datastore) room(f file, bytes int64) fault {
+	if free := ds.Summary.FreeSpace; free <= 0 || bytes > free {
+		return &types.NoDiskSpace{FileFault: types.FileFault{File: f.String()}, Datastore: ds.Name}
+	}
+	return nil
+}
+
+func (ds *datastore) consume(bytes int64) {
+	ds.Summary.FreeSpace -= bytes
+	ds.Info.GetDatastoreInfo().FreeSpace = ds.Summary.FreeSpace
+}
+
+// fileFault turns an error of the file system into the server's fault, and nil into nil.
+func fileFault(f file, err error) fault {
+	about := types.FileFault{File: f.String()}
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, fs.ErrNotExist):
+		return &types.FileNotFound{FileFault: about}
+	case errors.Is(err, fs.ErrExist):
+		return &types.FileAlreadyExists{FileFault: about}
+	}
+	return because(&about, "Error caused by file %s: %v", f, err)
 }

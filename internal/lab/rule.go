@@ -131,6 +131,11 @@ func (c *call) run(method string, this ref, req any) (any, fault) {
 	if f != nil {
 		return nil, f
 	}
+	if v, ok := obj.(*vm); ok && r.write {
+		if f := v.admit(method); f != nil {
+			return nil, f
+		}
+	}
 	return c.guard(func() (any, fault) { return r.run(c, obj, req) })
 }
 

@@ -14,6 +14,9 @@ const (
 	recentTasks = 10
 )
 
+// blocked is the result of a rule whose task goes on. It is handed the task, and ends it later.
+type blocked func(*mo.Task)
+
 // startTask runs work inside a new task: at once, or when the task's running time is over.
 func (c *call) startTask(method string, target ref, runFor time.Duration, work func() (any, fault)) ref {
 	task := c.newTask(method, target)
@@ -23,6 +26,10 @@ func (c *call) startTask(method string, target ref, runFor time.Duration, work f
 	}
 	finish := func() {
 		result, f := c.guard(work)
+		if resume, ok := result.(blocked); ok {
+			resume(task)
+			return
+		}
 		finishTask(task, result, f)
 	}
 	if runFor = cmp.Or(runFor, c.opts.TaskTime); runFor == 0 || c.session.Key == adminSession {

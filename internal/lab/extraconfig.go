@@ -1,0 +1,114 @@
+package lab
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+const maxSettingSize = 64 << 10
+
+// shadowedKey matches keys that stand for a first-class setting, which a server silently ignores.
+var shadowedKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|annotation|firmware|logging|uuid\.bios|vc\.uuid|virtualhw\.version|` +
+	`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|(ethernet\d|(scsi|sata|ide|nvme)\d(:\d+)?)\.(present|virtualdev|filename|networkname|address|addresstype))$`)
+
+func (e *edit) changeExtraConfig(spec *types.VirtualMachineConfigSpec) fault {
+	for _, sent := range spec.ExtraConfig {
+		option, value := sent.GetOptionValue(), ""
+		switch v := option.Value.(type) {
+		case nil:
+		case bool:
+			value = strings.ToUpper(fmt.Sprint(v))
+		default:
+			value = fmt.Sprint(v)
+		}
+		if option.Key == "" || strings.ContainsAny(option.Key, " \t\r\n=#\"") || len(value) > maxSettingSize {
+			return invalidArgument("configSpec.extraConfig")
+		}
+		if !shadowedKey.MatchString(option.Key) {
+			setExtra(e.config, option.Key, value)
+		}
+	}
+	return nil
+}
+
+func extraIndex(config *types.VirtualMachineConfigInfo, key string) int {
+	return slices.IndexFunc(config.ExtraConfig, func(o types.BaseOptionValue) bool { return strings.EqualFold(o.GetOptionValue().Key, key) })
+}
+
+// setExtra stores a setting under the spelling that its key already has. An empty value removes it.
+func setExtra(config *types.VirtualMachineConfigInfo, key, value string) {
+	switch i := extraIndex(config, key); {
+	case i >= 0 && value == "":
+		config.ExtraConfig = slices.Delete(config.ExtraConfig, i, i+1)
+	case i >= 0:
+		config.ExtraConfig[i].GetOptionValue().Value = value
+	case value != "":
+		config.ExtraConfig = append(config.ExtraConfig, &types.OptionValue{Key: key, Value: value})
+	}
+}
+
+// changeVAppConfig edits OVF properties and products, which a lone host does not keep.
+func (e *edit) changeVAppConfig(spec *types.VirtualMachineConfigSpec) fault {
+	if isTrue(spec.VAppConfigRemoved) {
+		e.config.VAppConfig = nil
+	}
+	if spec.VAppConfig == nil || !e.isVCenter() {
+		return nil
+	}
+	if e.isLive() {
+		return e.vm.need(poweredOff)
+	}
+	if e.config.VAppConfig == nil {
+		e.config.VAppConfig = &types.VmConfigInfo{}
+	}
+	info, change := e.config.VAppConfig.GetVmConfigInfo(), spec.VAppConfig.GetVmConfigSpec()
+	overlay(info, &types.VmConfigInfo{Eula: change.Eula, OvfEnvironmentTransport: change.OvfEnvironmentTransport, InstallBootStopDelay: change.InstallBootStopDelay})
+	assign(&info.IpAssignment, change.IpAssignment)
+	assign(&info.InstallBootRequired, change.InstallBootRequired)
+	for _, product := range change.Product {
+		if updateByKey(&info.Product, product.ArrayUpdateSpec, product.Info, func(p *types.VAppProductInfo) int32 { return p.Key }) == nil {
+			return invalidArgument("configSpec.vAppConfig.product")
+		}
+	}
+	for i, property := range change.Property {
+		updated := updateByKey(&info.Property, property.ArrayUpdateSpec, property.Info, func(p *types.VAppPropertyInfo) int32 { return p.Key })
+		if updated == nil {
+			return invalidArgument("configSpec.vAppConfig.property")
+		}
+		if i < len(e.explicit.Properties) {
+			assign(&updated.Value, e.explicit.Properties[i].Value)
+		}
+	}
+	return nil
+}
+
+// updateByKey adds, edits or removes one element and returns it, or nil if its key does not fit the operation.
+func updateByKey[T any](list *[]T, spec types.ArrayUpdateSpec, info *T, keyOf func(*T) int32) *T {
+	key, ok := spec.RemoveKey.(int32)
+	if spec.Operation != types.ArrayUpdateOperationRemove {
+		if ok = info != nil; ok {
+			key = keyOf(info)
+		}
+	}
+	i := slices.IndexFunc(*list, func(item T) bool { return keyOf(&item) == key })
+	if !ok || (i < 0) != (spec.Operation == types.ArrayUpdateOperationAdd) {
+		return nil
+	}
+	switch spec.Operation {
+	case types.ArrayUpdateOperationAdd:
+		*list = append(*list, *info)
+		return &(*list)[len(*list)-1]
+	case types.ArrayUpdateOperationEdit:
+		overlay(&(*list)[i], info)
+		return &(*list)[i]
+	case types.ArrayUpdateOperationRemove:
+		removed := (*list)[i]
+		*list = slices.Delete(*list, i, i+1)
+		return &removed
+	}
+	return nil
+}
