@@ -16,7 +16,7 @@ func init() {
 		return c.descend(req.Entity, []string{req.Name}), nil
 	})
 	onRead(func(c *call, _ *mo.SearchIndex, req *types.FindByInventoryPath) (any, fault) {
-		return c.descend(c.content.RootFolder, strings.FieldsFunc(req.InventoryPath, func(r rune) bool { return r == '/' })), nil
+		return c.descend(c.content.RootFolder, strings.FieldsFunc(req.InventoryPath, isSlash)), nil
 	})
 	onRead(func(c *call, _ *mo.SearchIndex, req *types.FindByDatastorePath) (any, fault) {
 		vmx, f := c.resolve(req.Path)
@@ -92,3 +92,5 @@ func (l *Lab) findByDNSName(req *types.FindAllByDnsName) []ref {
 	}
 	return l.searchVMs(req.Datacenter, func(v *vm) bool { return v.Guest.HostName != "" && strings.EqualFold(v.Guest.HostName, req.DnsName) })
 }
+
+func isSlash(r rune) bool { return r == '/' }

@@ -1,0 +1,140 @@
+package lab
+
+import (
+	"cmp"
+	"io/fs"
+	"os"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+func init() {
+	onRead(func(c *call, b *mo.HostDatastoreBrowser, req *types.SearchDatastore_Task) (any, fault) {
+		results, f := c.browse(b, req.DatastorePath, req.SearchSpec, false)
+		if f != nil {
+			return nil, f
+		}
+		return results[0], nil
+	})
+	onRead(func(c *call, b *mo.HostDatastoreBrowser, req *types.SearchDatastoreSubFolders_Task) (any, fault) {
+		results, f := c.browse(b, req.DatastorePath, req.SearchSpec, true)
+		return types.ArrayOfHostDatastoreBrowserSearchResults{HostDatastoreBrowserSearchResults: results}, f
+	})
+}
+
+func (l *Lab) browse(b *mo.HostDatastoreBrowser, name string, spec *types.HostDatastoreBrowserSearchSpec, recursive bool) ([]types.HostDatastoreBrowserSearchResults, fault) {
+	top, f := l.resolve(name)
+	if f != nil {
+		return nil, f
+	}
+	if len(b.Datastore) > 0 && !slices.Contains(b.Datastore, top.ds.Self) {
+		return nil, because(&types.InvalidDatastore{Name: top.ds.Name}, "The browser belongs to another datastore than '%s'.", top.ds.Name)
+	}
+	spec = cmp.Or(spec, &types.HostDatastoreBrowserSearchSpec{})
+	var results []types.HostDatastoreBrowserSearchResults
+	for queue := []file{top}; len(queue) > 0; queue = queue[1:] {
+		dir := queue[0]
+		entries, err := os.ReadDir(dir.local())
+		if err != nil {
+			return nil, fileFault(dir, fs.ErrNotExist)
+		}
+		result := types.HostDatastoreBrowserSearchResults{Datastore: new(dir.ds.Self), FolderPath: dir.String()}
+		if recursive && dir.path != "" {
+			result.FolderPath += "/"
+		}
+		for _, entry := range entries {
+			if recursive && entry.IsDir() {
+				queue = append(queue, dir.join(entry.Name()))
+			}
+			if stat, err := entry.Info(); err == nil && matchesPattern(entry.Name(), spec) {
+				if info := l.describeFile(dir.join(entry.Name()), stat, spec); info != nil {
+					result.File = append(result.File, info)
+				}
+			}
+		}
+		results = append(results, result)
+	}
+	return results, nil
+}
+
+// matchesPattern knows the wildcards * and ?, and no escape for them.
+func matchesPattern(name string, spec *types.HostDatastoreBrowserSearchSpec) bool {
+	return len(spec.MatchPattern) == 0 || slices.ContainsFunc(spec.MatchPattern, func(pattern string) bool {
+		pattern = strings.NewReplacer(`\*`, ".*", `\?`, ".").Replace(regexp.QuoteMeta(pattern))
+		if isTrue(spec.SearchCaseInsensitive) {
+			pattern = "(?i)" + pattern
+		}
+		matches, _ := regexp.MatchString("(?s)^"+pattern+"$", name)
+		return matches
+	})
+}
+
+// describeFile answers the most specific query that fits a file, or returns nil. Without a query
+// for its kind, a directory or a disk is just a file.
+func (l *Lab) describeFile(f file, stat fs.FileInfo, spec *types.HostDatastoreBrowserSearchSpec) types.BaseFileInfo {
+	info, details := types.FileInfo{Path: f.base()}, cmp.Or(spec.Details, &types.FileQueryFlags{})
+	if details.FileSize {
+		info.FileSize = stat.Size()
+	}
+	if details.Modification {
+		info.Modification = new(stat.ModTime())
+	}
+	takesAny, extension := len(spec.Query) == 0, strings.ToLower(path.Ext(f.path))
+	for _, query := range spec.Query {
+		switch query := query.(type) {
+		case *types.FileQuery:
+			takesAny = true
+		case *types.FolderFileQuery:
+			if stat.IsDir() {
+				return &types.FolderFileInfo{FileInfo: info}
+			}
+		case *types.IsoImageFileQuery:
+			if extension == ".iso" {
+				return &types.IsoImageFileInfo{FileInfo: info}
+			}
+		case *types.VmConfigFileQuery:
+			if extension == ".vmx" {
+				return &types.VmConfigFileInfo{FileInfo: info}
+			}
+		case *types.VmDiskFileQuery:
+			if strings.HasSuffix(f.path, "-flat.vmdk") || strings.HasSuffix(f.path, "-sesparse.vmdk") {
+				return nil // an extent is part of its disk
+			}
+			if extension != ".vmdk" {
+				continue
+			}
+			if d, bad := l.openDisk(f); bad == nil {
+				return describeDisk(d, info, cmp.Or(query.Details, &types.VmDiskFileQueryFlags{}))
+			}
+		}
+	}
+	if takesAny {
+		return &info
+	}
+	return nil
+}
+
+func describeDisk(d *vmdk, info types.FileInfo, details *types.VmDiskFileQueryFlags) *types.VmDiskFileInfo {
+	disk := &types.VmDiskFileInfo{FileInfo: info}
+	if info.FileSize > 0 {
+		disk.FileSize = d.reserved()
+	}
+	if details.DiskType {
+		disk.DiskType = "VirtualDiskFlatVer2BackingInfo"
+	}
+	if details.CapacityKb {
+		disk.CapacityKb = d.bytes >> 10
+	}
+	if isTrue(details.Thin) {
+		disk.Thin = new(d.format == thinFormat)
+	}
+	if isTrue(details.DiskExtents) {
+		disk.DiskExtents = []string{d.extent.String()}
+	}
+	return disk
+}
