@@ -1,0 +1,165 @@
+// Package core runs planners: it observes, plans, applies one step, and starts over until nothing is left.
+//
+// A planner is a pure function of the task and of Facts. It has no client. When it asks for a fact
+// that is not known yet, the runner throws its plan away, reads what was asked for, and calls it again.
+// It always plans all the way to the end, since that is what a dry run shows, but only the first action
+// is applied before the server is read again. So every write is read back.
+package core
+
+import (
+	"fmt"
+	"slices"
+
+	"plumb.vmware/internal/core/step"
+)
+
+// Hidden stands for a secret value in a change or a result.
+const Hidden = "(hidden)"
+
+// Change is one difference, in the task's own option names.
+type Change struct {
+	Path   string `json:"path" doc:"The option."`
+	Before any    `json:"before" doc:"Its value before, or null if it had none."`
+	After  any    `json:"after" doc:"Its value after, or null if it is gone."`
+}
+
+// Action is a step with the changes that it makes. A step that only serves another has none.
+type Action struct {
+	Step    step.Step
+	Changes []Change
+}
+
+// Plan is what it takes to get from the observed state to the desired one.
+type Plan struct {
+	// Object identifies what is planned for. Two jobs of one run may not share it.
+	Object   string
+	Actions  []Action
+	Refusals []string
+	Warnings []string
+	// Restart lists why a running VM will be restarted.
+	Restart []string
+	// Rescue is applied, signal or not, to a job that has failed. It is planned from facts read after the failure.
+	Rescue []step.Step
+
+	foreseen []foresight
+}
+
+// Do appends an action.
+func (p *Plan) Do(s step.Step, changes ...Change) {
+	p.Actions = append(p.Actions, Action{Step: s, Changes: changes})
+}
+
+// Refuse fails the job before its next write. The text names the option, the cause and the way out.
+func (p *Plan) Refuse(format string, args ...any) {
+	p.Refusals = appendNew(p.Refusals, fmt.Sprintf(format, args...))
+}
+
+// Refused refuses with err, if there is one, under the name of the option that led to it.
+func (p *Plan) Refused(option string, err error) bool {
+	switch {
+	case err == nil:
+		return false
+	case option == "":
+		p.Refuse("%s", err)
+	default:
+		p.Refuse("%s: %s", option, err)
+	}
+	return true
+}
+
+// Warn notes something that the user should know and that is no change.
+func (p *Plan) Warn(format string, args ...any) {
+	p.Warnings = appendNew(p.Warnings, fmt.Sprintf(format, args...))
+}
+
+// Changes lists the changes of all actions. Of several with one path, the first says what was and the last what will be.
+func (p *Plan) Changes() []Change {
+	var all []Change
+	for _, action := range p.Actions {
+		for _, change := range action.Changes {
+			if i := indexOfPath(all, change.Path); i >= 0 {
+				all[i].After = change.After
+			} else {
+				all = append(all, change)
+			}
+		}
+	}
+	return all
+}
+
+// Writes lists the steps that change the server.
+func (p *Plan) Writes() []step.Step {
+	var writes []step.Step
+	for _, action := range p.Actions {
+		if !step.IsWait(action.Step) {
+			writes = append(writes, action.Step)
+		}
+	}
+	return writes
+}
+
+// Edit collects the changes that one step will make.
+type Edit struct{ Changes []Change }
+
+// Note records a change that the caller puts into the step itself.
+func (e *Edit) Note(path string, before, after any) {
+	e.Changes = append(e.Changes, Change{Path: path, Before: before, After: after})
+}
+
+// Set gives field the value that the task wants, if it wants one, and records the change.
+func Set[T comparable](e *Edit, path string, field, want *T) bool {
+	if want == nil || *field == *want {
+		return false
+	}
+	e.Note(path, *field, *want)
+	*field = *want
+	return true
+}
+
+// SetOptional is Set for a field that the server may leave out, which then means fallback.
+func SetOptional[T comparable](e *Edit, path string, field **T, fallback T, want *T) bool {
+	value := Or(*field, fallback)
+	if !Set(e, path, &value, want) {
+		return false
+	}
+	*field = &value
+	return true
+}
+
+// Or returns what p points at, or fallback if p is nil.
+func Or[T any](p *T, fallback T) T {
+	if p == nil {
+		return fallback
+	}
+	return *p
+}
+
+// Given is nil for the zero value, which is how a string option says that it was omitted.
+func Given[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}
+
+// Copy returns a shallow copy of what p points at, or a zero value. Facts are shared, and never edited in place.
+func Copy[T any](p *T) *T {
+	if p == nil {
+		return new(T)
+	}
+	return new(*p)
+}
+
+func indexOfPath(changes []Change, path string) int {
+	return slices.IndexFunc(changes, func(c Change) bool { return c.Path == path })
+}
+
+func appendNew(list []string, items ...string) []string {
+	for _, item := range items {
+		if !slices.Contains(list, item) {
+			list = append(list, item)
+		}
+	}
+	return list
+}

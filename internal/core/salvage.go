@@ -1,0 +1,58 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"plumb.vmware/internal/core/step"
+)
+
+// salvage rescues what a failed job must not leave behind, and cuts its report down to what really happened.
+func (j *run) salvage(ctx context.Context, cause error) error {
+	failed := j.facts.Failed
+	if !j.Changed && failed == nil {
+		j.Changes, j.Restart, j.Done = nil, nil, nil
+		return cause
+	}
+	ctx = context.WithoutCancel(ctx)
+	before := j.plan
+	seen := j.look(ctx, true) == nil
+	after := j.plan
+	if !seen {
+		after = before
+	}
+	if failed != nil && failed.Unsure && !step.IsWait(failed.Step) {
+		attempt := before.Actions[0]
+		switch {
+		case !seen:
+			j.Changed = true
+			cause = fmt.Errorf("%w. The server may have done it: run the task again", cause)
+		case !slices.ContainsFunc(after.Actions, attempt.repeats):
+			j.record(Applied{Action: attempt})
+			cause = fmt.Errorf("%w. The server did it nonetheless: run the task again to finish", cause)
+		default:
+			cause = fmt.Errorf("%w. The server may yet do it: run the task again", cause)
+		}
+	}
+	j.Changes = slices.DeleteFunc(j.Changes, func(c Change) bool {
+		made := slices.ContainsFunc(j.Done, func(done Applied) bool { return indexOfPath(done.Changes, c.Path) >= 0 })
+		return !made || seen && indexOfPath(after.Changes(), c.Path) >= 0
+	})
+	return errors.Join(cause, j.rescue(ctx, after.Rescue))
+}
+
+func (j *run) rescue(ctx context.Context, steps []step.Step) error {
+	for _, s := range steps {
+		var busy backOff
+		err := j.apply(ctx, Action{Step: s})
+		for errors.Is(err, ErrBusy) && busy.again(ctx, err, j.runner.Patience) {
+			err = j.apply(ctx, Action{Step: s})
+		}
+		if err != nil {
+			return fmt.Errorf("putting things back failed too: %w", err)
+		}
+	}
+	return nil
+}

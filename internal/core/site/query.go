@@ -1,0 +1,86 @@
+package site
+
+import (
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+)
+
+// Server is the kind of server, and the way that it is written to.
+type Server struct {
+	VCenter bool
+	// Shell is set where writes go over SSH, and most changes therefore need the VM off.
+	Shell bool
+	// Free is set for the free licence, which allows 8 CPUs to a VM.
+	Free    bool
+	Content types.ServiceContent
+}
+
+// About asks for the Server. It costs no request.
+type About struct{ core.Gives[Server] }
+
+// Object asks for some properties of one object, as the mo type T. The answer is nil if the object is
+// gone. Any number of these cost one request.
+type Object[T any] struct {
+	core.Gives[*T]
+	Ref        Ref
+	Properties string // separated by blanks
+}
+
+// Target tells the reader what to read, and gives it a T to fill.
+func (q Object[T]) Target() (ref Ref, properties string, into any) {
+	return q.Ref, q.Properties, new(T)
+}
+
+// Read asks for an Object.
+func Read[T any](f *core.Facts, ref Ref, properties string) (*T, bool) {
+	return core.Ask(f, Object[T]{Ref: ref, Properties: properties})
+}
+
+// EveryVM asks for some properties of every VM below a container, or without one of all.
+// It knows nothing of the earlier tasks of a dry run: see ForeseenVMs.
+type EveryVM struct {
+	core.Gives[[]mo.VirtualMachine]
+	Container  Ref
+	Properties string
+}
+
+// Principal asks how the server spells a user or group. The answer is "" if it knows none.
+type Principal struct {
+	core.Gives[string]
+	core.Lasting
+	Name  string
+	Group bool
+}
+
+// Recommendation asks Storage DRS for a member of Pod with room for SizeKB: for a new disk of VM, for a
+// clone of Source, or else for a new VM. The answer has no Datastore if there is none.
+type Recommendation struct {
+	core.Gives[Advice]
+	core.Lasting
+	Pod, VM, Source, Folder, Pool, Host Ref
+	Name                                string
+	SizeKB                              int64
+	Controller, Unit                    int32 // the new disk's slot in VM
+}
+
+// Advice is the answer of Storage DRS.
+type Advice struct {
+	Datastore Ref
+	Objection string
+}
+
+// HardwareVersions asks a cluster's environment browser which hardware versions a host can run.
+type HardwareVersions struct {
+	core.Gives[[]types.VirtualMachineConfigOptionDescriptor]
+	core.Lasting
+	Browser Ref
+}
+
+// CustomizationSpec asks for a specification that vCenter has stored. The answer is nil if there is none.
+type CustomizationSpec struct {
+	core.Gives[*types.CustomizationSpec]
+	core.Lasting
+	Name string
+}

@@ -1,0 +1,187 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+)
+
+// VM is a virtual machine as observed.
+type VM struct {
+	Ref                Ref
+	Name               string // unescaped
+	Folder, VApp, Pool Ref    // a vApp's member has no Folder, and a template no Pool
+	// Config is nil for a VM that is orphaned, inaccessible or invalid.
+	Config       *types.VirtualMachineConfigInfo
+	Runtime      types.VirtualMachineRuntimeInfo
+	Guest        types.GuestInfo
+	Snapshots    *types.VirtualMachineSnapshotInfo
+	Files        []string
+	CustomValues map[string]string
+	Permissions  []types.Permission
+	Networks     []Ref
+	Datastores   []Ref
+	// Near holds its folders, pools, host, datastores and networks.
+	Near *Site
+}
+
+// VMAt asks for a VM. The answer is nil if it is gone. Hundreds of these cost one request.
+type VMAt struct {
+	core.Gives[*VM]
+	Ref Ref
+}
+
+// VMsNamed asks for the VMs of one name. If a VM stands at the inventory path Hint, the answer may be that one alone.
+type VMsNamed struct {
+	core.Gives[[]Ref]
+	core.Lasting
+	Name, Hint string
+}
+
+// VMsWithUUID asks for the VMs with a BIOS UUID, or an instance UUID.
+type VMsWithUUID struct {
+	core.Gives[[]Ref]
+	core.Lasting
+	UUID     string
+	Instance bool
+}
+
+// ForeseenVM is a VM that an earlier task of the dry run would have made, changed or, if VM is nil, deleted.
+type ForeseenVM struct {
+	Ref Ref
+	VM  *VM
+}
+
+type foreseenVM struct {
+	core.Gives[Ref]
+	Ref Ref
+}
+
+type foreseenName struct {
+	core.Gives[[]Ref]
+	Name string
+}
+
+// ForeseeVM tells the later tasks of a dry run how a VM will be: gone, for nil. It must hold no secret.
+func ForeseeVM(p *core.Plan, ref Ref, name string, vm *VM) {
+	what := fmt.Sprintf("VM %q", name)
+	if vm == nil {
+		what = "the removal of " + what
+	} else {
+		vm = core.Copy(vm)
+		vm.Near = vm.Near.Around(slices.Concat(vm.Networks, vm.Datastores, []Ref{vm.Folder, vm.VApp, vm.Pool, vm.Host()})...)
+	}
+	core.Foresee(p, VMAt{Ref: ref}, vm, what)
+	core.Foresee(p, foreseenVM{Ref: ref}, ref, "")
+}
+
+// ForeseeName tells the later tasks of a dry run that a VM will go by a name.
+func ForeseeName(f *core.Facts, p *core.Plan, name string, ref Ref) {
+	refs, _ := core.Foreseen(f, foreseenName{Name: name})
+	core.Foresee(p, foreseenName{Name: name}, append(slices.Clip(refs), ref), "")
+}
+
+// ForeseenVMs lists the VMs that the earlier tasks of a dry run would have touched. A planner that asks
+// what uses a disk, a network or a pool lets these overrule what the server says.
+func ForeseenVMs(f *core.Facts) []ForeseenVM {
+	var all []ForeseenVM
+	quiet := *f // looking through them is not relying on each
+	for _, ref := range core.AllForeseen(f, foreseenVM{}) {
+		vm, _ := core.Foreseen(&quiet, VMAt{Ref: ref})
+		all = append(all, ForeseenVM{ref, vm})
+	}
+	return all
+}
+
+// Host returns the host that the VM is registered on.
+func (vm *VM) Host() Ref { return core.Or(vm.Runtime.Host, Ref{}) }
+
+// Home returns the VM's folder, or that of its vApp.
+func (vm *VM) Home() Ref { return cmp.Or(vm.Folder, vm.Near.FolderOf(vm.VApp)) }
+
+// Datacenter returns the VM's datacenter.
+func (vm *VM) Datacenter() *Entity {
+	return cmp.Or(vm.Near.Above(vm.Home(), Datacenter), vm.Near.Above(vm.Host(), Datacenter))
+}
+
+// Path returns the VM's inventory path.
+func (vm *VM) Path() string {
+	if vm.VApp.Value != "" {
+		return vm.Near.Path(vm.Home()) + "/" + vm.Near.Name(vm.VApp) + "/" + vm.Name
+	}
+	return vm.Near.Path(vm.Folder) + "/" + vm.Name
+}
+
+// Target is the VM as a step takes it.
+func (vm *VM) Target() step.VM {
+	target := step.VM{Ref: vm.Ref, Name: vm.Name}
+	if vm.Config != nil {
+		target.VMX = vm.Config.Files.VmPathName
+	}
+	return target
+}
+
+// Off reports whether the VM is neither running nor suspended.
+func (vm *VM) Off() bool { return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOff }
+
+// Running reports whether the VM is powered on.
+func (vm *VM) Running() bool { return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn }
+
+// ToolsRunning reports whether the guest can be asked to shut down.
+func (vm *VM) ToolsRunning() bool {
+	return vm.Running() && vm.Guest.ToolsRunningStatus != "" &&
+		vm.Guest.ToolsRunningStatus != string(types.VirtualMachineToolsRunningStatusGuestToolsNotRunning)
+}
+
+// Setting returns an advanced setting, whatever the case of its key, or "".
+func (vm *VM) Setting(key string) string {
+	for _, option := range vm.Config.ExtraConfig {
+		if o := option.GetOptionValue(); strings.EqualFold(o.Key, key) && o.Value != nil {
+			return fmt.Sprint(o.Value)
+		}
+	}
+	return ""
+}
+
+// Addresses returns the first routable address of each family that the guest reports on a virtual NIC.
+// The guest's own idea of its main address may be a container bridge, and counts only if a NIC has it.
+func Addresses(guest types.GuestInfo) (v4, v6 string) {
+	nics := slices.SortedStableFunc(slices.Values(guest.Net), func(a, b types.GuestNicInfo) int {
+		return cmp.Compare(a.DeviceConfigId, b.DeviceConfigId)
+	})
+	for _, nic := range nics {
+		for _, text := range NICAddresses(nic) {
+			address, err := netip.ParseAddr(text)
+			if err != nil || nic.DeviceConfigId <= 0 || !address.IsGlobalUnicast() {
+				continue
+			}
+			family := &v6
+			if address.Is4() {
+				family = &v4
+			}
+			if *family == "" || text == guest.IpAddress {
+				*family = text
+			}
+		}
+	}
+	return v4, v6
+}
+
+// NICAddresses lists a NIC's addresses, from whichever field this version of Tools fills.
+func NICAddresses(nic types.GuestNicInfo) []string {
+	if len(nic.IpAddress) > 0 || nic.IpConfig == nil {
+		return nic.IpAddress
+	}
+	var addresses []string
+	for _, entry := range nic.IpConfig.IpAddress {
+		addresses = append(addresses, entry.IpAddress)
+	}
+	return addresses
+}
