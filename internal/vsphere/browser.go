@@ -1,0 +1,82 @@
+package vsphere
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/core/step"
+)
+
+// A search pattern has no escape, so whatever might be special matches any character, and the results are compared.
+var literally = strings.NewReplacer("*", "?", "[", "?", "]", "?", `\`, "?")
+
+// browse returns what the datastore browser says of one file, or nil.
+func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.BaseFileQuery) (types.BaseFileInfo, error) {
+	request := types.SearchDatastore_Task{This: at.Browser, DatastorePath: at.Path.Dir().String(), SearchSpec: &types.HostDatastoreBrowserSearchSpec{
+		Query:        queries,
+		Details:      &types.FileQueryFlags{FileType: true, FileSize: true, Modification: true},
+		MatchPattern: []string{literally.Replace(at.Path.Base())},
+	}}
+	var result any
+	err := retry(ctx, func() error {
+		task, err := methods.SearchDatastore_Task(ctx, tripper(c.send), &request)
+		if err == nil {
+			result, err = c.awaitTask(ctx, task.Returnval)
+		}
+		return err
+	})
+	if fault.Is(err, &types.FileNotFound{}) {
+		return nil, nil
+	}
+	if err != nil {
+		return nil, fmt.Errorf("look for %s: %w", at.Path, err)
+	}
+	listing, _ := result.(types.HostDatastoreBrowserSearchResults)
+	for _, file := range listing.File {
+		if file.GetFileInfo().Path == at.Path.Base() {
+			return file, nil
+		}
+	}
+	return nil, nil
+}
+
+func (c *Client) fileAt(ctx context.Context, at site.Location) (*site.FileInfo, error) {
+	if at.Path.File == "" {
+		return &site.FileInfo{Directory: true}, nil
+	}
+	file, err := c.browse(ctx, at, &types.FolderFileQuery{}, &types.FileQuery{})
+	if file == nil {
+		return nil, err
+	}
+	_, directory := file.(*types.FolderFileInfo)
+	info := file.GetFileInfo()
+	return &site.FileInfo{Directory: directory, Size: info.FileSize, Modified: core.Or(info.Modification, time.Time{})}, nil
+}
+
+func (c *Client) diskAt(ctx context.Context, at site.Location) (*site.DiskInfo, error) {
+	file, err := c.browse(ctx, at, &types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{DiskType: true, CapacityKb: true, Thin: new(true)}})
+	disk, ok := file.(*types.VmDiskFileInfo)
+	if !ok {
+		return nil, err
+	}
+	if core.Or(disk.Thin, false) {
+		return &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Thin}, nil
+	}
+	// Only an internal call tells lazy from eager, and a server may refuse it.
+	info := &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Lazy}
+	vim := c.vim()
+	links, err := object.NewVirtualDiskManager(vim).QueryVirtualDiskInfo(ctx, at.Path.String(), object.NewDatacenter(vim, at.Datacenter), false)
+	if info.MaybeEager = err != nil || len(links) == 0; !info.MaybeEager && links[0].DiskType == string(types.VirtualDiskTypeEagerZeroedThick) {
+		info.Format = step.Eager
+	}
+	return info, context.Cause(ctx)
+}

@@ -1,0 +1,205 @@
+// Package vsphere talks to the SOAP API: it logs in, answers the planners' queries, and is the API writer.
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"strconv"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/vim25"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/soap"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/site"
+)
+
+type ref = types.ManagedObjectReference
+
+const (
+	keepAliveEvery = 5 * time.Minute
+	logoutTimeout  = 10 * time.Second
+)
+
+// Config says how to reach a server.
+type Config struct {
+	Host               string
+	Port               int
+	Username, Password string
+	Trust
+	// Proxy is an HTTP proxy; nil leaves the choice to the environment.
+	Proxy *url.URL
+	// Timeout is how long one request or task may go without progress.
+	Timeout  time.Duration
+	Progress func(string)
+}
+
+// Address returns host:port.
+func (c Config) Address() string { return net.JoinHostPort(c.Host, strconv.Itoa(c.Port)) }
+
+// Client is one login. It is safe for concurrent use.
+type Client struct {
+	config  Config
+	soap    *soap.Client
+	content types.ServiceContent
+	free    bool
+	shell   atomic.Bool
+
+	// A read is tried again after a passing fault, and a write never is.
+	read, write soap.RoundTripper
+
+	loginMu  sync.Mutex
+	logins   atomic.Int64
+	rejected error // of the password, which is then not tried again
+	stopPing context.CancelFunc
+}
+
+// Connect logs in. The caller must Close the client.
+func Connect(ctx context.Context, config Config) (*Client, error) {
+	c := &Client{config: config, soap: soap.NewClient(&url.URL{Scheme: "https", Host: config.Address(), Path: vim25.Path}, true)}
+	c.soap.Namespace, c.soap.Version, c.soap.UserAgent = "urn:"+vim25.Namespace, vim25.Version, "plumb.vmware"
+	c.read, c.write = tripper(c.sendRead), tripper(c.sendWrite)
+	if err := c.prepare(c.soap.DefaultTransport(), config.Host, config.Trust); err != nil {
+		return nil, err
+	}
+	var err error
+	if c.content, err = methods.GetServiceContent(ctx, c.read); err != nil {
+		return nil, c.unreachable(err)
+	}
+	if c.content.SessionManager == nil {
+		return nil, c.unreachable(errors.New("its reply names no session manager"))
+	}
+	var pinging context.Context
+	pinging, c.stopPing = context.WithCancel(ctx)
+	if err = c.login(ctx, 0); err == nil {
+		err = c.readLicence(ctx)
+	}
+	if err != nil {
+		_ = c.Close(ctx)
+		return nil, err
+	}
+	go c.keepAlive(pinging)
+	return c, nil
+}
+
+// prepare sets a transport up for a host, with the task's proxy and time limit.
+func (c *Client) prepare(transport *http.Transport, host string, trust Trust) (err error) {
+	transport.DialTLSContext = nil
+	transport.MaxIdleConnsPerHost = 32
+	// A write on a connection that the server has just closed could not be told from a lost reply.
+	transport.IdleConnTimeout = 15 * time.Second
+	transport.TLSHandshakeTimeout = min(c.config.Timeout, 30*time.Second)
+	if c.config.Proxy != nil {
+		transport.Proxy = http.ProxyURL(c.config.Proxy)
+	}
+	transport.TLSClientConfig, err = trust.tlsConfig(host)
+	return err
+}
+
+func (c *Client) unreachable(err error) error {
+	if cause, ok := errors.AsType[certificateError](err); ok {
+		return fmt.Errorf("connect to %s: %w", c.config.Address(), cause)
+	}
+	return fmt.Errorf("connect to %s: %w. Check hostname, port and any proxy, and that this is a vCenter or an ESXi host", c.config.Address(), err)
+}
+
+// login does nothing if another caller has logged in since this one saw that many logins.
+func (c *Client) login(ctx context.Context, seen int64) error {
+	c.loginMu.Lock()
+	defer c.loginMu.Unlock()
+	if c.rejected != nil || c.logins.Load() != seen {
+		return c.rejected
+	}
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
+	request := types.Login{This: *c.content.SessionManager, UserName: c.config.Username, Password: c.config.Password, Locale: "en_US"}
+	_, err := methods.Login(ctx, tripper(c.sendOnce), &request)
+	switch {
+	case fault.Is(err, &types.InvalidLogin{}):
+		c.rejected = fmt.Errorf("%s rejected the password of %q, or the account is locked. Correct username and password before you try again: five failures lock an ESXi account",
+			c.config.Address(), c.config.Username)
+		return c.rejected
+	case err != nil:
+		return fmt.Errorf("log in to %s as %q: %w", c.config.Address(), c.config.Username, err)
+	}
+	c.logins.Add(1)
+	return nil
+}
+
+func (c *Client) readLicence(ctx context.Context) error {
+	if c.IsVCenter() || c.content.LicenseManager == nil {
+		return nil
+	}
+	manager, err := readOne[mo.LicenseManager](ctx, c, *c.content.LicenseManager, "licenses")
+	if fault.Is(err, &types.NoPermission{}) || err == nil && manager == nil {
+		return nil // a refused write will tell
+	}
+	if err != nil {
+		return fmt.Errorf("read the host's licence: %w", err)
+	}
+	for _, licence := range manager.Licenses {
+		c.free = c.free || licence.EditionKey == "esxBasic" || strings.HasPrefix(licence.EditionKey, "esx.hypervisor")
+	}
+	return nil
+}
+
+// keepAlive holds the login while the work is elsewhere, as in an upload.
+func (c *Client) keepAlive(ctx context.Context) {
+	for core.Pause(ctx, keepAliveEvery) == nil {
+		_, _ = methods.GetCurrentTime(ctx, c.read)
+	}
+}
+
+// Close logs out, even if ctx has ended. A login whose reply was lost may have worked, so that is closed too.
+func (c *Client) Close(ctx context.Context) error {
+	c.stopPing()
+	defer c.soap.CloseIdleConnections()
+	c.loginMu.Lock()
+	defer c.loginMu.Unlock()
+	if c.rejected != nil {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logoutTimeout)
+	defer cancel()
+	err := retry(ctx, func() error {
+		_, err := methods.Logout(ctx, tripper(c.sendOnce), &types.Logout{This: *c.content.SessionManager})
+		return err
+	})
+	if err != nil && !fault.Is(err, &types.NotAuthenticated{}) {
+		return fmt.Errorf("log out of %s: %w", c.config.Address(), err)
+	}
+	return nil
+}
+
+// IsVCenter tells a vCenter from a lone host.
+func (c *Client) IsVCenter() bool { return c.content.About.ApiType == "VirtualCenter" }
+
+// Server describes the server to planners.
+func (c *Client) Server() site.Server {
+	return site.Server{VCenter: c.IsVCenter(), Shell: c.shell.Load(), Free: c.free, Content: c.content}
+}
+
+// PlanForShell tells planners from now on that the shell does the writing.
+func (c *Client) PlanForShell() { c.shell.Store(true) }
+
+func (c *Client) progress(format string, args ...any) {
+	if c.config.Progress != nil {
+		c.config.Progress(fmt.Sprintf(format, args...))
+	}
+}
+
+// vim returns a client for govmomi's wrappers, which only read.
+func (c *Client) vim() *vim25.Client {
+	return &vim25.Client{Client: c.soap, ServiceContent: c.content, RoundTripper: c.read}
+}

@@ -1,0 +1,78 @@
+package vsphere
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/core/step"
+)
+
+// Apply carries a step out through the API, and returns the object that it made, if any.
+func (c *Client) Apply(ctx context.Context, s step.Step) (created ref, err error) {
+	switch s := s.(type) {
+	case step.CreateVM:
+		return c.createVM(ctx, s)
+	case step.CopyVM:
+		return c.createVM(ctx, s.CreateVM)
+	case step.CloneVM:
+		return runTask(ctx, c, methods.CloneVM_Task, types.CloneVM_Task{This: s.Source.Ref, Folder: s.Folder, Name: site.Escape(s.Name), Spec: s.Spec})
+	case step.Reconfigure:
+		err = c.reconfigure(ctx, s)
+	case step.Upgrade:
+		err = doTask(ctx, c, methods.UpgradeVM_Task, types.UpgradeVM_Task{This: s.VM.Ref, Version: s.Version})
+	case step.Power:
+		err = c.power(ctx, s)
+	case step.MarkResume:
+		err = c.markResume(ctx, s)
+	case step.MarkTemplate:
+		err = c.markTemplate(ctx, s)
+	case step.MoveVM:
+		err = call(ctx, c, methods.MoveIntoResourcePool, types.MoveIntoResourcePool{This: s.Pool, List: []ref{s.VM.Ref}})
+	case step.RemoveVM:
+		err = c.removeVM(ctx, s)
+	case step.Customize:
+		err = doTask(ctx, c, methods.CustomizeVM_Task, types.CustomizeVM_Task{This: s.VM.Ref, Spec: s.Spec})
+	case step.SetCustomValue:
+		err = call(ctx, c, methods.SetField, types.SetField{This: *c.content.CustomFieldsManager, Entity: s.VM.Ref, Key: s.Field, Value: s.Value})
+	case step.SetAutostart:
+		err = c.setAutostart(ctx, s)
+	case step.AwaitPowerOff:
+		err = c.awaitPowerOff(ctx, s)
+	case step.AwaitAddress:
+		err = c.awaitAddress(ctx, s)
+	case step.AwaitCustomization:
+		err = c.awaitCustomization(ctx, s)
+
+	case step.MakeDirectory:
+		err = c.makeDirectory(ctx, s.File)
+	case step.CopyFile:
+		err = c.copyFile(ctx, s)
+	case step.CreateDisk:
+		err = c.createDisk(ctx, s)
+	case step.CopyDisk:
+		err = c.copyDisk(ctx, s)
+	case step.GrowDisk:
+		err = c.growDisk(ctx, s)
+	case step.ZeroDisk:
+		err = c.zeroDisk(ctx, s)
+	case step.DeleteDisk:
+		err = c.deleteDisk(ctx, s.File)
+
+	case step.Grant:
+		err = call(ctx, c, methods.SetEntityPermissions, types.SetEntityPermissions{
+			This: *c.content.AuthorizationManager, Entity: s.Entity, Permission: []types.Permission{s.Permission},
+		})
+	case step.Revoke:
+		err = call(ctx, c, methods.RemoveEntityPermission, types.RemoveEntityPermission{
+			This: *c.content.AuthorizationManager, Entity: s.Entity, User: s.Principal, IsGroup: s.Group,
+		})
+
+	default:
+		err = fmt.Errorf("internal error: the API writer does not know a %T", s)
+	}
+	return ref{}, err
+}
