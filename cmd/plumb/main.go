@@ -1,0 +1,9 @@
+// Command plumb is every module in one binary: what the collection ships.
+package main
+
+import (
+	"plumb.vmware/internal/modules"
+	"plumb.vmware/internal/modutil"
+)
+
+func main() { modutil.Main(modules.All()...) }
