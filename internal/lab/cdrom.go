@@ -2,6 +2,7 @@ package lab
 
 import (
 	"io/fs"
+	"slices"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -14,7 +15,9 @@ func init() {
 		switch question := v.Runtime.Question; {
 		case question == nil || question.Id != req.QuestionId:
 			return nil, invalidArgument("questionId")
-		case req.AnswerChoice != answerYes && req.AnswerChoice != answerNo:
+		case !slices.ContainsFunc(question.Choice.ChoiceInfo, func(c types.BaseElementDescription) bool {
+			return c.GetElementDescription().Key == req.AnswerChoice
+		}):
 			return nil, invalidArgument("answerChoice")
 		}
 		v.Runtime.Question, v.busyWith = nil, nil

@@ -11,9 +11,6 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 )
 
-// readVMX parses a .vmx file on a lone host. A nil configuration with no fault makes an invalid VM.
-var readVMX func(l *Lab, vmx file) (*types.VirtualMachineConfigInfo, fault)
-
 // unregistered remembers the configuration behind each file that vCenter has let go of.
 type unregistered struct {
 	configs map[file]*types.VirtualMachineConfigInfo
@@ -109,8 +106,8 @@ func (e *edit) settle(target file, extension string) (f fault) {
 }
 
 func (l *Lab) vmAt(vmx file) *vm {
-	for _, r := range vmx.ds.Vm {
-		if v := get[*vm](l, r); v.vmx == vmx {
+	for _, obj := range l.objects { // a datastore does not list its invalid VMs
+		if v, ok := obj.(*vm); ok && v.vmx == vmx {
 			return v
 		}
 	}
@@ -121,8 +118,9 @@ func (l *Lab) storedConfig(vmx file) (*types.VirtualMachineConfigInfo, fault) {
 	if !vmx.exists() {
 		return nil, because(&types.NotFound{}, "File %s was not found.", vmx)
 	}
-	if readVMX != nil && !l.isVCenter() {
-		return readVMX(l, vmx)
+	if !l.isVCenter() {
+		config, _ := l.parseVMX(vmx) // a broken file makes an invalid VM
+		return config, nil
 	}
 	return clone(state[unregistered](l).configs[vmx]), nil
 }
@@ -162,14 +160,16 @@ func registerVM(c *call, folder *mo.Folder, req *types.RegisterVM_Task) (any, fa
 	if config != nil {
 		config.Name, config.Template = name, req.AsTemplate
 	}
-	return c.addVM(name, vmx, config, places[0]).Self, nil
+	v := c.addVM(name, vmx, config, places[0])
+	saveVMX(c.Lab, v)
+	return v.Self, nil
 }
 
 func reloadVM(c *call, v *vm, _ *types.Reload) (any, fault) {
 	if v.Runtime.PowerState != poweredOff || v.Runtime.ConnectionState == types.VirtualMachineConnectionStateOrphaned {
 		return nil, nil
 	}
-	if readVMX != nil && !c.isVCenter() {
+	if !c.isVCenter() {
 		v.Config, _ = c.storedConfig(v.vmx)
 	}
 	for _, disk := range devicesOf[*types.VirtualDisk](v.devices()) {

@@ -10,7 +10,7 @@ import (
 const maxFreeCPUs = 8
 
 func init() {
-	onWrite(func(c *call, v *vm, _ *types.PowerOnVM_Task) (any, fault) { return nil, c.powerOn(v) })
+	onWrite(powerOnVM)
 	onWrite(func(c *call, v *vm, _ *types.PowerOffVM_Task) (any, fault) { return nil, c.powerOff(v) })
 	onWrite(func(c *call, v *vm, _ *types.SuspendVM_Task) (any, fault) {
 		return nil, ifRunning(v, func() { c.halt(v, suspended) })

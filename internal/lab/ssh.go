@@ -27,6 +27,7 @@ func startSSH(l *Lab) error {
 	config := shell.Config{
 		User: "root", Password: Password, Root: filepath.Join(l.dir, "host"),
 		Volumes: l.volumes, Intercept: l.interceptSSH, Programs: map[string]shell.Program{},
+		Locked: l.isLockedLocally, Generated: map[string]func() string{"/etc/vmware/hostd/pools.xml": l.poolsXML},
 	}
 	for name, run := range programs {
 		config.Programs[name] = func(p *shell.Process) int { return run(l, p) }
@@ -98,4 +99,25 @@ func (l *Lab) markWrite(req Request) {
 			return
 		}
 	}
+}
+
+// isLockedLocally is isLockedOnHost for a path on this machine.
+func (l *Lab) isLockedLocally(real string, writing bool) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	f, bad := l.resolve(strings.TrimPrefix(real, l.dir))
+	return bad == nil && l.isLockedOnHost(f, writing)
+}
+
+// isLockedOnHost reports whether a running VM keeps a program from a file. Only data is locked:
+// nothing stops an edit of the VM's .vmx or of a disk's descriptor.
+func (l *Lab) isLockedOnHost(f file, writing bool) bool {
+	for _, extent := range []string{"-flat.vmdk", "-sesparse.vmdk"} {
+		if stem, ok := strings.CutSuffix(f.path, extent); ok && !writing {
+			return l.checkReadable(file{f.ds, stem + ".vmdk"}) != nil
+		} else if ok {
+			return l.checkUnlocked(f, nil) != nil
+		}
+	}
+	return writing && strings.EqualFold(filepath.Ext(f.path), ".iso") && l.checkUnlocked(f, nil) != nil
 }

@@ -33,7 +33,7 @@ type Volume struct {
 type filesystem struct {
 	root    string
 	volumes []Volume
-	locked  func(real string) bool
+	locked  func(real string, writing bool) bool
 	changed atomic.Bool
 }
 
@@ -104,8 +104,8 @@ func (p *Process) isDir(name string) bool {
 	return err == nil && info.IsDir()
 }
 
-func (p *Process) busy(name string) bool {
-	return p.files.locked != nil && p.files.locked(p.Real(name))
+func (p *Process) busy(name string, writing bool) bool {
+	return p.files.locked != nil && p.files.locked(p.Real(name), writing)
 }
 
 // modify applies a change to one directory entry, unless it is a mount point or locked.
@@ -114,7 +114,7 @@ func (p *Process) modify(name string, change func(real string) error) error {
 	if path.Dir(abs) == VolumesDir || strings.HasPrefix(VolumesDir+"/", strings.TrimSuffix(abs, "/")+"/") {
 		return syscall.EPERM
 	}
-	if p.busy(name) {
+	if p.busy(name, true) {
 		return syscall.EBUSY
 	}
 	err := change(p.Real(name))
@@ -129,8 +129,13 @@ func (p *Process) Open(name string) (*os.File, error) {
 	if p.Abs(name) == os.DevNull {
 		return os.Open(os.DevNull)
 	}
-	if p.busy(name) {
+	if p.busy(name, false) {
 		return nil, syscall.EBUSY
+	}
+	if text, ok := p.server.config.Generated[p.Abs(name)]; ok {
+		if err := os.WriteFile(p.Real(name), []byte(text()), 0o600); err != nil {
+			return nil, err
+		}
 	}
 	return os.Open(p.Real(name))
 }

@@ -20,7 +20,9 @@ type Config struct {
 	// Volumes lists the datastores. It is asked again for each command.
 	Volumes func() []Volume
 	// Locked reports whether a running VM holds the file at this real path. It may be nil.
-	Locked func(real string) bool
+	Locked func(real string, writing bool) bool
+	// Generated gives, by absolute name, the text of files that the host keeps up to date itself.
+	Generated map[string]func() string
 	// Programs are the host's own tools, by name.
 	Programs map[string]Program
 	// Intercept sees each command and decides whether to call run. It may be nil.

@@ -30,7 +30,7 @@ func start(t *testing.T) (server *shell.Server, datastore string) {
 		Volumes: func() []shell.Volume {
 			return []shell.Volume{{Name: "fast ssd", UUID: "5f00-aa", Dir: datastore, Free: func() int64 { return 16 << 20 }}}
 		},
-		Locked: func(real string) bool { return strings.HasSuffix(real, "busy-flat.vmdk") },
+		Locked: func(real string, _ bool) bool { return strings.HasSuffix(real, "busy-flat.vmdk") },
 	})
 	require.NoError(t, err)
 	t.Cleanup(server.Close)

@@ -109,12 +109,10 @@ func (b *binder) limit(key string, field **int64, none string) {
 
 // scaled is a number that the file holds in a larger unit than the API.
 func (b *binder) scaled(key string, field *int64, unit, absent int64) {
-	if b.reading || *field != 0 {
-		bind(b, key, field, absent, func(s string) (int64, error) {
-			n, err := strconv.ParseFloat(s, 64)
-			return int64(n*float64(unit) + 0.5), err
-		}, func(n int64) string { return strconv.FormatFloat(float64(n)/float64(unit), 'f', -1, 64) })
-	}
+	bind(b, key, field, absent, func(s string) (int64, error) {
+		n, err := strconv.ParseFloat(s, 64)
+		return int64(n*float64(unit) + 0.5), err
+	}, func(n int64) string { return strconv.FormatFloat(float64(n)/float64(unit), 'f', -1, 64) })
 }
 
 // optional reports whether there is a value to bind. When reading, it makes one.

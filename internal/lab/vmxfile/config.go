@@ -21,7 +21,7 @@ var ownKey = regexp.MustCompile(`(?i)^(\.encoding|config\.version|virtualHW\.ver
 	`|(scsi|sata|nvme|ide)\d:\d+\.(present|fileName|deviceType|mode|sharing|writeThrough|clientDevice|startConnected|allowGuestConnectionControl)` +
 	`|sched\.(scsi|sata|nvme|ide)\d:\d+\.(shares|throughputCap)` +
 	`|ethernet\d\.(present|virtualDev|networkName|addressType|address|generatedAddress|startConnected|wakeOnPcktRcv` +
-	`|uptCompatibility|allowGuestConnectionControl))$`)
+	`|checkMACAddress|uptCompatibility|allowGuestConnectionControl))$`)
 
 // Read fills config from a file. It keeps what a .vmx does not describe, and knows of a disk only
 // its name and options: size and format are in the disk's descriptor.
@@ -38,7 +38,7 @@ func Read(d *Dictionary, paths Paths, config *types.VirtualMachineConfigInfo) er
 	b.settings(config)
 	b.readDevices(&config.Hardware)
 	b.readBootOrder(config)
-	config.ExtraConfig = ExtraConfig(d)
+	config.ExtraConfig = extraConfig(d)
 	if config.Hardware.NumCPU < 1 {
 		b.refuse("numvcpus")
 	}
@@ -48,10 +48,12 @@ func Read(d *Dictionary, paths Paths, config *types.VirtualMachineConfigInfo) er
 	return b.err
 }
 
-// Write gives the keys that describe config.
-func Write(config *types.VirtualMachineConfigInfo, paths Paths) *Dictionary {
-	b := &binder{Dictionary: &Dictionary{}, paths: paths}
-	b.Set(".encoding", "UTF-8")
+// Description holds the keys that a configuration comes to.
+type Description struct{ settings, extras Dictionary }
+
+// Describe works out the keys for config.
+func Describe(config *types.VirtualMachineConfigInfo, paths Paths) (keys Description) {
+	b := &binder{Dictionary: &keys.settings, paths: paths}
 	b.Set("config.version", "8")
 	b.Set("virtualHW.version", strings.TrimLeft(strings.TrimPrefix(config.Version, "vmx-"), "0"))
 	b.Set("guestOS", guestOS(config.GuestId))
@@ -59,15 +61,25 @@ func Write(config *types.VirtualMachineConfigInfo, paths Paths) *Dictionary {
 	b.writeDevices(config.Hardware.Device)
 	b.writeBootOrder(config)
 	for _, option := range config.ExtraConfig {
-		if o := option.GetOptionValue(); !ownKey.MatchString(o.Key) && o.Value != nil {
-			b.Set(o.Key, fmt.Sprint(o.Value))
+		if o := option.GetOptionValue(); !ownKey.MatchString(o.Key) {
+			keys.extras.Set(o.Key, fmt.Sprint(o.Value))
 		}
 	}
-	return b.Dictionary
+	return keys
 }
 
-// ExtraConfig lists the keys that have no setting of their own. A few, such as disk.EnableUUID, are both.
-func ExtraConfig(d *Dictionary) []types.BaseOptionValue {
+// Update edits the keys in which config differs from how it was, and no others, so an absent key
+// stays absent. The configuration's extraConfig then lists what the file holds.
+func (d *Dictionary) Update(was Description, config *types.VirtualMachineConfigInfo, paths Paths) Description {
+	now := Describe(config, paths)
+	d.patch(&was.extras, &now.extras)
+	d.patch(&was.settings, &now.settings)
+	config.ExtraConfig = extraConfig(d)
+	(&binder{Dictionary: d, reading: true}).advancedSettings(config)
+	return Describe(config, paths)
+}
+
+func extraConfig(d *Dictionary) []types.BaseOptionValue {
 	var options []types.BaseOptionValue
 	for _, e := range d.entries {
 		if !ownKey.MatchString(e.key) {
@@ -87,18 +99,15 @@ func (b *binder) settings(c *types.VirtualMachineConfigInfo) {
 	choice(b, "firmware", &c.Firmware, "bios", "efi")
 	translated(b, "sched.swap.hostLocal", &c.SwapPlacement,
 		[2]string{"inherit", "inherit"}, [2]string{"vmDirectory", "disabled"}, [2]string{"hostLocal", "enabled"})
-	if b.reading || c.MaxMksConnections != 0 {
-		number(b, "RemoteDisplay.maxConnections", &c.MaxMksConnections, 40)
-	}
-	b.flag("ctkEnabled", &c.ChangeTrackingEnabled, false)
+	number(b, "RemoteDisplay.maxConnections", &c.MaxMksConnections, 40)
 	b.flag("logging", &c.Flags.EnableLogging, true)
-	b.flag("disk.EnableUUID", &c.Flags.DiskUuidEnabled, false)
 	b.flag("vvtd.enable", &c.Flags.VvtdEnabled, false)
 	b.flag("windows.vbs.enabled", &c.Flags.VbsEnabled, false)
 	b.text("powerType.powerOff", &c.DefaultPowerOps.PowerOffType, "soft")
 	b.text("powerType.suspend", &c.DefaultPowerOps.SuspendType, "hard")
 	b.text("powerType.reset", &c.DefaultPowerOps.ResetType, "soft")
 	b.processorsAndMemory(c)
+	b.advancedSettings(c)
 	if optional(b, &c.BootOptions) {
 		b.boot(c.BootOptions)
 	}
@@ -110,19 +119,34 @@ func (b *binder) settings(c *types.VirtualMachineConfigInfo) {
 func (b *binder) processorsAndMemory(c *types.VirtualMachineConfigInfo) {
 	number(b, "numvcpus", &c.Hardware.NumCPU, 1)
 	number(b, "memSize", &c.Hardware.MemoryMB, 32)
-	if optional(b, &c.Hardware.NumCoresPerSocket) {
-		number(b, "cpuid.coresPerSocket", c.Hardware.NumCoresPerSocket, 1)
-	}
+	b.cores(&c.Hardware)
 	b.flag("vcpu.hotadd", &c.CpuHotAddEnabled, false)
 	b.flag("vcpu.hotremove", &c.CpuHotRemoveEnabled, false)
 	b.flag("mem.hotadd", &c.MemoryHotAddEnabled, false)
 	b.flag("vhv.enable", &c.NestedHVEnabled, false)
 	b.flag("vpmc.enable", &c.VPMCEnabled, false)
-	b.flag("sched.mem.pin", &c.MemoryReservationLockedToMax, false)
 	b.allocation("sched.cpu", &c.CpuAllocation, 1000*c.Hardware.NumCPU)
 	b.allocation("sched.mem", &c.MemoryAllocation, 10*c.Hardware.MemoryMB)
+}
+
+// advancedSettings are settings of their own that extraConfig shows and changes as well.
+func (b *binder) advancedSettings(c *types.VirtualMachineConfigInfo) {
+	b.flag("ctkEnabled", &c.ChangeTrackingEnabled, false)
+	b.flag("disk.EnableUUID", &c.Flags.DiskUuidEnabled, false)
+	b.flag("sched.mem.pin", &c.MemoryReservationLockedToMax, false)
 	if optional(b, &c.LatencySensitivity) {
 		choice(b, "sched.cpu.latencySensitivity", &c.LatencySensitivity.Level, "normal", "low", "medium", "high")
+	}
+}
+
+// cores binds the cores of a socket, where 0 leaves them to the host.
+func (b *binder) cores(h *types.VirtualHardware) {
+	var cores int32
+	if h.NumCoresPerSocket != nil && (h.AutoCoresPerSocket == nil || !*h.AutoCoresPerSocket) {
+		cores = *h.NumCoresPerSocket
+	}
+	if number(b, "cpuid.coresPerSocket", &cores, 1); b.reading {
+		h.NumCoresPerSocket, h.AutoCoresPerSocket = new(max(cores, 1)), new(cores == 0)
 	}
 }
 

@@ -175,7 +175,9 @@ func (b *binder) nic(name string, card *types.VirtualEthernetCard) {
 		b.text(name+".generatedAddress", &card.MacAddress, "")
 	}
 	if b.reading {
-		card.AddressType = kind
+		card.AddressType, card.MacAddress = kind, strings.ToLower(card.MacAddress)
+	} else if kind == "manual" && !staticRange.MatchString(card.MacAddress) {
+		b.Set(name+".checkMACAddress", "FALSE")
 	} else if kind == "generated" {
 		b.Set(name+".addressType", kind)
 	}

@@ -108,8 +108,8 @@ func (d *Dictionary) Delete(key string) {
 	}
 }
 
-// Patch makes the changes that lead from before to after, and leaves every other key as it is.
-func (d *Dictionary) Patch(before, after *Dictionary) {
+// patch makes the changes that lead from before to after, and leaves every other key as it is.
+func (d *Dictionary) patch(before, after *Dictionary) {
 	for _, e := range before.entries {
 		if after.index(e.key) < 0 {
 			d.Delete(e.key)

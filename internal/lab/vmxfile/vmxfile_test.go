@@ -68,6 +68,12 @@ func read(text string) (*vmxfile.Dictionary, *types.VirtualMachineConfigInfo, er
 	return d, config, vmxfile.Read(d, home{}, config)
 }
 
+func written(config *types.VirtualMachineConfigInfo) *vmxfile.Dictionary {
+	d := &vmxfile.Dictionary{}
+	d.Update(vmxfile.Description{}, config, home{})
+	return d
+}
+
 func TestRead(t *testing.T) {
 	_, c, err := read(strings.ReplaceAll(rich, "\n", "\r\n"))
 	require.NoError(t, err)
@@ -108,7 +114,7 @@ func TestWriteThenReadGivesTheSameVM(t *testing.T) {
 	require.NoError(t, err)
 	for _, id := range types.VirtualMachineGuestOsIdentifier("").Strings() {
 		first.GuestId = id
-		_, second, err := read(vmxfile.Write(first, home{}).String())
+		_, second, err := read(written(first).String())
 		require.NoError(t, err)
 		require.Equal(t, first, second)
 	}
@@ -120,16 +126,16 @@ func TestGuestNames(t *testing.T) {
 		"other5xlinux-64": "other5xLinux64Guest", "other-64": "otherGuest64", "vmware-photon-64": "vmwarePhoton64Guest",
 		"freeBSD13-64": "freebsd13_64Guest", "windows2019srvNext-64": "windows2019srvNext_64Guest", "vmkernel7": "vmkernel7Guest",
 	} {
-		assert.Equal(t, name, vmxfile.Write(&types.VirtualMachineConfigInfo{GuestId: id}, home{}).Get("guestOS"))
+		assert.Equal(t, name, written(&types.VirtualMachineConfigInfo{GuestId: id}).Get("guestOS"))
 	}
 }
 
-func TestPatchTouchesOnlyWhatChanged(t *testing.T) {
+func TestUpdateTouchesOnlyWhatChanged(t *testing.T) {
 	d, c, err := read(minimal + "MEMSIZE = \"64\"\nsched.cpu.min = \"0\"\nold = \"x\"\n")
 	require.NoError(t, err)
-	before := vmxfile.Write(c, home{})
+	before := vmxfile.Describe(c, home{})
 	c.Hardware.MemoryMB, c.ExtraConfig, c.Annotation = 128, nil, "a\n\"b\""
-	d.Patch(before, vmxfile.Write(c, home{}))
+	d.Update(before, c, home{})
 	assert.Equal(t, minimal+"MEMSIZE = \"128\"\nsched.cpu.min = \"0\"\nannotation = \"a|0A|22b|22\"\n", d.String())
 }
 
