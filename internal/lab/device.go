@@ -104,20 +104,20 @@ func (e *edit) addDevice(change *types.VirtualDeviceConfigSpec) fault {
 		return badDevice("The key %d is used by two new devices.", sentKey)
 	}
 	if twin := e.builtInTwin(d); twin != nil && e.vm == nil {
-		e.keys[sentKey] = twin.GetVirtualDevice().Key
-		return nil
-	}
-	base.DeviceInfo = nil
-	if f := cmp.Or(e.seat(d), e.checkHotPlug(d)); f != nil {
-		return f
-	}
-	if f := e.connect(d, nil, change); f != nil {
-		return f
+		base = twin.GetVirtualDevice()
+	} else {
+		base.DeviceInfo = nil
+		if f := cmp.Or(e.seat(d), e.checkHotPlug(d)); f != nil {
+			return f
+		}
+		if f := e.connect(d, nil, change); f != nil {
+			return f
+		}
+		e.config.Hardware.Device = append(e.config.Hardware.Device, d)
 	}
 	if sentKey != 0 { // many clients leave every new device at 0
 		e.keys[sentKey] = base.Key
 	}
-	e.config.Hardware.Device = append(e.config.Hardware.Device, d)
 	return nil
 }
 

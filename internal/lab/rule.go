@@ -144,7 +144,7 @@ func (c *call) ruleFor(method string, this ref) (rule, mo.Reference, fault) {
 	if obj == nil {
 		return rule{}, nil, notFound(this)
 	}
-	for _, r := range rules[method] {
+	for _, r := range rules[upperFirst(method)] { // setCustomValue starts in lower case
 		if r.serves(obj) {
 			return r, obj, nil
 		}

@@ -45,7 +45,7 @@ func (l *Lab) serveSOAP(w http.ResponseWriter, r *http.Request) {
 		sendReply(w, encodeFault(because(&types.InvalidRequest{}, "%v", err)), false)
 		return
 	}
-	known := rules[method.Name]
+	known := rules[upperFirst(method.Name)]
 	req := Request{Method: method.Name, This: method.This, Body: method.Body, Raw: raw, Write: len(known) == 0 || known[0].write}
 
 	var reply []byte

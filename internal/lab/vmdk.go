@@ -2,6 +2,7 @@ package lab
 
 import (
 	"cmp"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
@@ -130,11 +131,9 @@ func (l *Lab) createDisk(f file, bytes int64, format string) (*vmdk, fault) {
 	if f.ds.Summary.Type != "VMFS" {
 		format = thinFormat
 	}
-	id := strings.ReplaceAll(newUUID(), "-", "")
-	uuid := "60 00 C2 9" + id[7:8]
-	for i := 8; i < len(id); i += 2 {
-		uuid += map[bool]string{false: " ", true: "-"}[i == 16] + id[i:i+2]
-	}
+	var id [13]byte
+	_, _ = rand.Read(id[:])
+	uuid := fmt.Sprintf("60 00 C2 9%x % x-% x", id[0]&0xf, id[1:5], id[5:])
 	d := &vmdk{file: f, extent: f.sibling("-flat.vmdk"), bytes: bytes, format: format, uuid: uuid}
 	return d, l.writeNewDisk(d)
 }
