@@ -2,7 +2,6 @@ package lab
 
 import (
 	"cmp"
-	"encoding/xml"
 	"reflect"
 	"slices"
 	"strconv"
@@ -154,12 +153,9 @@ func (l *Lab) rivalGroups(dvs *dvSwitch, group *dvPortgroup) []ref {
 
 func (l *Lab) portsInUse(group *dvPortgroup) (ports int32) {
 	for _, r := range group.Vm {
-		if config := get[*vm](l, r).Config; config != nil {
-			for _, device := range config.Hardware.Device {
-				backing, ok := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardDistributedVirtualPortBackingInfo)
-				if ok && backing.Port.PortgroupKey == group.Key {
-					ports++
-				}
+		for _, nic := range nicsOf(get[*vm](l, r).devices()) {
+			if l.backs(group, nic.Backing) {
+				ports++
 			}
 		}
 	}
@@ -181,10 +177,8 @@ func reconfigureDVPortgroup(c *call, group *dvPortgroup, req *types.ReconfigureD
 		Description *string `xml:"Body>ReconfigureDVPortgroup_Task>spec>description"`
 		NumPorts    *int32  `xml:"Body>ReconfigureDVPortgroup_Task>spec>numPorts"`
 	}
-	_ = xml.Unmarshal(c.raw, &explicit) // there is no XML in process
-	if explicit.Description != nil {
-		config.Description = *explicit.Description
-	}
+	c.decodeRaw(&explicit)
+	assign(&config.Description, explicit.Description)
 	if explicit.NumPorts != nil && *explicit.NumPorts == 0 && config.Type != "ephemeral" {
 		if len(group.Vm) > 0 {
 			return nil, resourceInUse(group.Name)

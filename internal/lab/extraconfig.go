@@ -65,7 +65,10 @@ func (e *edit) changeVAppConfig(spec *types.VirtualMachineConfigSpec) fault {
 	if e.config.VAppConfig == nil {
 		e.config.VAppConfig = &types.VmConfigInfo{}
 	}
-	info, change := e.config.VAppConfig.GetVmConfigInfo(), spec.VAppConfig.GetVmConfigSpec()
+	return changeProperties(e.config.VAppConfig.GetVmConfigInfo(), spec.VAppConfig.GetVmConfigSpec(), e.explicit)
+}
+
+func changeProperties(info *types.VmConfigInfo, change *types.VmConfigSpec, explicit explicitZeros) fault {
 	overlay(info, &types.VmConfigInfo{Eula: change.Eula, OvfEnvironmentTransport: change.OvfEnvironmentTransport, InstallBootStopDelay: change.InstallBootStopDelay})
 	assign(&info.IpAssignment, change.IpAssignment)
 	assign(&info.InstallBootRequired, change.InstallBootRequired)
@@ -79,8 +82,8 @@ func (e *edit) changeVAppConfig(spec *types.VirtualMachineConfigSpec) fault {
 		if updated == nil {
 			return invalidArgument("configSpec.vAppConfig.property")
 		}
-		if i < len(e.explicit.Properties) {
-			assign(&updated.Value, e.explicit.Properties[i].Value)
+		if i < len(explicit.Properties) {
+			assign(&updated.Value, explicit.Properties[i].Value)
 		}
 	}
 	return nil

@@ -150,13 +150,11 @@ func (l *Lab) listPorts(host *mo.HostSystem) {
 		connect(vmk.Portgroup, "host", vmk.Spec.Mac)
 	}
 	for _, r := range host.Vm {
-		v := get[*vm](l, r)
-		if v.Runtime.PowerState != types.VirtualMachinePowerStatePoweredOn || v.Config == nil {
-			continue
-		}
-		for _, device := range v.Config.Hardware.Device {
-			if backing, ok := device.GetVirtualDevice().Backing.(*types.VirtualEthernetCardNetworkBackingInfo); ok {
-				connect(backing.DeviceName, "virtualMachine", device.(types.BaseVirtualEthernetCard).GetVirtualEthernetCard().MacAddress)
+		if v := get[*vm](l, r); v.isRunning() {
+			for _, nic := range nicsOf(v.devices()) {
+				if backing, ok := nic.Backing.(*types.VirtualEthernetCardNetworkBackingInfo); ok {
+					connect(backing.DeviceName, "virtualMachine", nic.MacAddress)
+				}
 			}
 		}
 	}

@@ -66,8 +66,12 @@ func (l *Lab) placements(folder *mo.Folder, poolRef, hostRef *ref) ([]placement,
 	}
 	var places []placement
 	for _, r := range hosts {
-		at.host = get[*mo.HostSystem](l, r)
-		places = append(places, at)
+		if at.host = get[*mo.HostSystem](l, r); isConnected(at.host) {
+			places = append(places, at)
+		}
+	}
+	if len(places) == 0 {
+		return nil, hostNotConnected()
 	}
 	slices.SortStableFunc(places, func(a, b placement) int { return len(a.host.Vm) - len(b.host.Vm) })
 	return places, nil

@@ -148,11 +148,7 @@ func (l *Lab) disksToPlace(spec *types.StoragePlacementSpec) (disks []*types.Vir
 	if spec.Type == "create" || spec.Type == "reconfigure" {
 		disks = disksCreatedBy(spec.ConfigSpec)
 	} else {
-		for _, device := range source.Config.Hardware.Device {
-			if disk, ok := device.(*types.VirtualDisk); ok {
-				disks = append(disks, disk)
-			}
-		}
+		disks = devicesOf[*types.VirtualDisk](source.devices())
 	}
 	for _, locator := range podLocators(spec, &datastore{}) {
 		if !slices.ContainsFunc(disks, func(d *types.VirtualDisk) bool { return d.Key == locator.DiskId }) {

@@ -119,7 +119,7 @@ func (l *Lab) moveIntoPool(target *mo.ResourcePool, r ref) fault {
 	rivals := target.ResourcePool
 	if v, ok := e.(*vm); ok && v.ResourcePool != nil {
 		current, rivals = l.pool(*v.ResourcePool), nil
-		if target.Self.Type == "VirtualApp" {
+		if isVApp(target) {
 			rivals = target.Vm
 		} else if v.ParentVApp != nil {
 			rivals = l.children(l.folderBeside(current).Self)
@@ -140,25 +140,22 @@ func (l *Lab) moveIntoPool(target *mo.ResourcePool, r ref) fault {
 // rehome moves a VM, pool or vApp. What enters a vApp leaves its folder, and what leaves a vApp
 // goes to the folder of that vApp.
 func (l *Lab) rehome(e mo.Entity, target *mo.ResourcePool) {
-	var owningApp *ref
-	if target.Self.Type == "VirtualApp" {
-		owningApp = new(target.Self)
-	}
 	if v, ok := e.(*vm); ok {
-		old := l.pool(*v.ResourcePool)
-		if owningApp != nil {
-			l.setParent(v, nil)
-		} else if v.Parent == nil {
-			l.setParent(v, &l.folderBeside(old).Self)
+		at := l.placementOf(v)
+		if isVApp(target) {
+			at.folder = nil
+		} else if at.folder == nil {
+			at.folder = l.folderBeside(at.pool)
 		}
-		old.Vm = without(old.Vm, v.Self)
-		v.ResourcePool, v.ParentVApp, target.Vm = new(target.Self), owningApp, append(target.Vm, v.Self)
+		at.pool = target
+		l.moveVM(v, at)
 		return
 	}
 	pool := l.pool(e.Reference())
 	old := l.parentPool(pool)
 	if app, ok := e.(*mo.VirtualApp); ok {
-		if app.ParentVApp = owningApp; owningApp != nil {
+		if app.ParentVApp = nil; isVApp(target) {
+			app.ParentVApp = new(target.Self)
 			l.fileVApp(app, nil)
 		} else if app.ParentFolder == nil {
 			l.fileVApp(app, l.folderBeside(old))

@@ -135,7 +135,7 @@ func (l *Lab) AddOpaqueNetwork(name string, hostNames ...string) (types.ManagedO
 }
 
 // DisconnectHost cuts a host off from vCenter: it reports no config, its network calls fail with
-// HostNotConnected, and its VMs read as disconnected.
+// HostNotConnected, and its VMs read as disconnected and refuse writes. No new VM is placed on it.
 func (l *Lab) DisconnectHost(name string) error {
 	defer l.lock()()
 	host, err := entityNamed[*mo.HostSystem](l, name)
@@ -144,9 +144,7 @@ func (l *Lab) DisconnectHost(name string) error {
 	}
 	host.Runtime.ConnectionState, host.Runtime.PowerState = types.HostSystemConnectionStateDisconnected, types.HostSystemPowerStateUnknown
 	for _, r := range host.Vm {
-		v := get[*vm](l, r)
-		v.Runtime.ConnectionState = types.VirtualMachineConnectionStateDisconnected
-		v.Summary.Runtime.ConnectionState = v.Runtime.ConnectionState
+		get[*vm](l, r).Runtime.ConnectionState = types.VirtualMachineConnectionStateDisconnected
 	}
 	return nil
 }

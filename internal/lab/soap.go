@@ -111,6 +111,9 @@ func (c *call) dispatch(req Request, injected Fault) (any, fault) {
 		if injected.Fail != nil {
 			return nil, injected.Fail
 		}
+		if f := c.blockedByLease(req.This); f != nil && req.Write {
+			return nil, f
+		}
 		return c.run(req.Method, req.This, body)
 	}
 	if isTask {

@@ -63,6 +63,9 @@ func (v *vm) admit(method string) fault {
 	if v.busyWith != nil && method != "AnswerVM" {
 		return &types.TaskInProgress{Task: *v.busyWith}
 	}
+	if v.Runtime.ConnectionState == types.VirtualMachineConnectionStateDisconnected {
+		return hostNotConnected()
+	}
 	if v.Config == nil && !slices.Contains([]string{"UnregisterVM", "Destroy_Task", "Reload"}, method) {
 		return because(&types.InvalidState{}, "The operation is not allowed in the current state: the VM is %s.", v.Runtime.ConnectionState)
 	}

@@ -1,0 +1,169 @@
+package lab
+
+import (
+	"bufio"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+	"net/http"
+	"os"
+	"slices"
+
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// NFCUpload is the Method of a Request that sends a file to an import's lease. Its Body is the URL's path.
+const NFCUpload = "NFC"
+
+// Upload is a file that an import received in full.
+//
+// A disk must be a stream-optimized VMDK no larger than the descriptor says, such as
+// "qemu-img convert -O vmdk -o subformat=streamOptimized" writes; gzip around it is not undone. The lab
+// follows its markers to the end, but neither inflates nor keeps the grains. Other files are stored.
+type Upload struct {
+	Path   string // the datastore path that it was for
+	Size   int64
+	SHA256 string // of the bytes as sent, in hex
+}
+
+type uploadLog struct{ all []Upload }
+
+func init() { route("/nfc/{lease}/{target}", (*Lab).serveNFC) }
+
+// Uploads lists what imports have received, oldest first, even if the import was undone later.
+func (l *Lab) Uploads() []Upload {
+	defer l.lock()()
+	return slices.Clone(state[uploadLog](l).all)
+}
+
+// serveNFC needs no session, since the URL is the ticket. A failed upload ends the lease.
+func (l *Lab) serveNFC(w http.ResponseWriter, r *http.Request) {
+	var status int
+	var f fault
+	execute := func(injected Fault) { status, f = l.receive(r, injected.Fail) }
+	if !l.interceptHTTP(r, Request{Method: NFCUpload, Body: r.URL.Path, Write: true}, execute) {
+		panic(http.ErrAbortHandler)
+	}
+	if f != nil {
+		http.Error(w, faultText(f), status)
+		return
+	}
+	w.WriteHeader(status)
+}
+
+func (l *Lab) receive(r *http.Request, injected fault) (status int, f fault) {
+	unlock := l.lock()
+	held, target := l.leaseTarget(r.PathValue("lease"), r.PathValue("target"))
+	if target == nil {
+		unlock()
+		return http.StatusNotFound, missingItem("lease or file", r.URL.Path)
+	}
+	body := &meter{Reader: r.Body, room: target.file.ds.Summary.FreeSpace + target.reserved}
+	unlock()
+	if target.capacity == 0 && (r.Method != http.MethodPut || r.Header.Get("Overwrite") != "t") || target.capacity > 0 && r.Method != http.MethodPost {
+		return http.StatusMethodNotAllowed, because(&types.InvalidRequest{}, "A disk is sent with POST, and another file with PUT and Overwrite: t.")
+	}
+	digest := sha256.New()
+	if f = injected; f == nil {
+		f = target.store(io.TeeReader(body, digest))
+	}
+	defer l.lock()()
+	if f != nil {
+		l.failLease(held, f)
+		return http.StatusInternalServerError, f
+	}
+	if held.State != types.HttpNfcLeaseStateReady {
+		return http.StatusNotFound, missingItem("lease", held.Self.Value)
+	}
+	target.received = &Upload{Path: target.file.String(), Size: body.count, SHA256: hex.EncodeToString(digest.Sum(nil))}
+	log := state[uploadLog](l)
+	log.all = append(log.all, *target.received)
+	return http.StatusOK, nil
+}
+
+var errNoRoom = errors.New("no room")
+
+// meter counts bytes, and fails when they pass the room that there is.
+type meter struct {
+	io.Reader
+	count, room int64
+}
+
+func (m *meter) Read(p []byte) (int, error) {
+	n, err := m.Reader.Read(p)
+	if m.count += int64(n); m.count > m.room {
+		return 0, errNoRoom
+	}
+	return n, err
+}
+
+func (t *leaseFile) store(body io.Reader) fault {
+	var err error
+	if t.capacity > 0 {
+		err = followStream(bufio.NewReaderSize(body, 256<<10), t.capacity)
+	} else {
+		err = saveUpload(t.file.local(), body)
+	}
+	if errors.Is(err, errNoRoom) {
+		return &types.NoDiskSpace{FileFault: types.FileFault{File: t.file.String()}, Datastore: t.file.ds.Name}
+	}
+	if err != nil {
+		return systemError(fmt.Errorf("cannot write %s: %w", t.file, err))
+	}
+	return nil
+}
+
+func saveUpload(path string, body io.Reader) error {
+	out, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	_, err = io.Copy(out, body)
+	return errors.Join(err, out.Close())
+}
+
+// followStream reads a stream-optimized VMDK, as Virtual Disk Format 5.0 describes it.
+func followStream(r *bufio.Reader, capacity int64) error {
+	const sector, compressedWithMarkers = 512, 3 << 16
+	le := binary.LittleEndian
+	header, err := r.Peek(sector)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
+	}
+	if err != nil || string(header[:4]) != "KDMV" || le.Uint32(header[8:])&compressedWithMarkers != compressedWithMarkers {
+		return errors.New("not a supported disk format: it is no stream-optimized VMDK")
+	}
+	sectors, skip := le.Uint64(header[12:]), le.Uint64(header[64:])
+	endsWithMarker := le.Uint64(header[56:]) == math.MaxUint64 // qemu-img puts its tables first, and just stops
+	if sectors > uint64(capacity/sector) {
+		return errors.New("the capacity of the uploaded disk is larger than requested")
+	}
+	for {
+		if _, err := r.Discard(int(min(max(skip, 1), 1<<40)) * sector); err != nil {
+			return fmt.Errorf("the disk is cut off: %w", err)
+		}
+		marker, err := r.Peek(16)
+		if len(marker) == 0 && errors.Is(err, io.EOF) && !endsWithMarker {
+			return nil
+		}
+		if err != nil {
+			return fmt.Errorf("the disk is cut off: %w", err)
+		}
+		value, size, kind := le.Uint64(marker), uint64(le.Uint32(marker[8:])), le.Uint32(marker[12:])
+		switch {
+		case size > 0 && value < sectors: // a grain
+			skip = (12 + size + sector - 1) / sector
+		case size > 0 || kind > 4:
+			return errors.New("the disk is corrupt")
+		case kind == 0:
+			_, err := io.Copy(io.Discard, r)
+			return err
+		default: // a table, the directory or the footer
+			skip = value + 1
+		}
+	}
+}

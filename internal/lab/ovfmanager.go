@@ -1,0 +1,186 @@
+package lab
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+)
+
+// ovfImport is one CreateImportSpec in progress.
+type ovfImport struct {
+	*Lab
+	envelope *ovfEnvelope
+	option   string
+	params   *types.OvfCreateImportSpecParams
+	store    *datastore
+	networks []ref             // that the target can reach
+	assigned map[string]bool   // the mapped properties that are declared
+	values   map[string]string // of the properties met so far, by "${name}"
+	result   types.OvfCreateImportSpecResult
+}
+
+func init() {
+	onRead(parseDescriptor)
+	onRead(createImportSpec)
+}
+
+func localize(f fault) types.LocalizedMethodFault {
+	return types.LocalizedMethodFault{Fault: f, LocalizedMessage: faultText(f)}
+}
+
+func parseDescriptor(_ *call, _ *mo.OvfManager, req *types.ParseDescriptor) (any, fault) {
+	e, option, f := readDescriptor(req.OvfDescriptor, req.Pdp.DeploymentOption)
+	if f != nil {
+		return types.OvfParseDescriptorResult{Error: []types.LocalizedMethodFault{localize(f)}}, nil
+	}
+	root := e.root()
+	result := types.OvfParseDescriptorResult{
+		Eula: root.Licences, Property: root.properties(option), Annotation: root.Annotation, VirtualApp: e.System == nil,
+		DefaultEntityName: cmp.Or(root.Name, root.ID), DefaultDeploymentOption: e.defaultOption(),
+	}
+	if len(root.Products) > 0 {
+		result.ProductInfo = productInfo(0, root.Products[0])
+	}
+	for _, network := range e.Networks {
+		result.Network = append(result.Network, types.OvfNetworkInfo{Name: network.Name, Description: network.Description})
+	}
+	for _, o := range e.Options {
+		result.DeploymentOption = append(result.DeploymentOption, types.OvfDeploymentOption{Key: o.ID, Label: o.Label, Description: o.Description})
+	}
+	for _, packed := range e.Files {
+		result.ApproximateDownloadSize += packed.Size
+	}
+	return result, nil
+}
+
+// createImportSpec reports a bad package in the result's error list. It only warns of a property or
+// a mapping that the package lacks, and puts an unmapped network on its namesake or on the first one.
+func createImportSpec(c *call, _ *mo.OvfManager, req *types.CreateImportSpec) (any, fault) {
+	pool, store := c.pool(req.ResourcePool), get[*datastore](c.Lab, req.Datastore)
+	if pool == nil || store == nil || req.Cisp == nil {
+		return nil, invalidArgument("resourcePool, datastore or cisp")
+	}
+	im := &ovfImport{
+		Lab: c.Lab, params: req.Cisp.GetOvfCreateImportSpecParams(), store: store,
+		networks: c.computeResource(pool.Owner).Network, assigned: map[string]bool{}, values: map[string]string{},
+	}
+	if r := im.params.HostSystem; r != nil {
+		if !slices.Contains(c.computeResource(pool.Owner).Host, *r) {
+			return nil, invalidArgument("cisp.hostSystem")
+		}
+		im.networks = get[*mo.HostSystem](c.Lab, *r).Network
+	}
+	if f := im.translate(req.OvfDescriptor); f != nil {
+		return types.OvfCreateImportSpecResult{Error: []types.LocalizedMethodFault{localize(f)}}, nil
+	}
+	return im.result, nil
+}
+
+func (im *ovfImport) warn(f fault) { im.result.Warning = append(im.result.Warning, localize(f)) }
+
+func (im *ovfImport) translate(descriptor string) (f fault) {
+	if im.envelope, im.option, f = readDescriptor(descriptor, im.params.DeploymentOption); f != nil {
+		return f
+	}
+	if format := im.params.DiskProvisioning; !slices.Contains([]string{"", "thin", "sparse", "thick", "flat", "eagerZeroedThick"}, format) {
+		return because(&types.OvfUnsupportedDiskProvisioning{DiskProvisioning: format}, "The disk provisioning '%s' is not supported.", format)
+	}
+	root := im.envelope.root()
+	name := cmp.Or(im.params.EntityName, root.Name, root.ID)
+	switch {
+	case im.envelope.System != nil:
+		im.result.ImportSpec, f = im.vmSpec(root, name, "")
+	case im.isVCenter():
+		im.result.ImportSpec, f = im.appSpec(root, name, "")
+	default:
+		f = because(&types.OvfUnsupportedElement{Name: "VirtualSystemCollection"}, "Unsupported element 'VirtualSystemCollection'.")
+	}
+	for _, p := range im.params.PropertyMapping {
+		if !im.assigned[p.Key] {
+			im.warn(because(&types.OvfProperty{}, "The package has no property '%s' that a user may set.", p.Key))
+		}
+	}
+	return f
+}
+
+func (im *ovfImport) appSpec(content *ovfContent, name, parentPath string) (types.BaseImportSpec, fault) {
+	spec := &types.VirtualAppImportSpec{
+		Name: name, ResourcePoolSpec: types.DefaultResourceConfigSpec(),
+		VAppConfigSpec: types.VAppConfigSpec{VmConfigSpec: im.settings(content), Annotation: content.Annotation},
+	}
+	for _, member := range slices.Concat(content.Systems, content.Collections) {
+		translate := im.appSpec
+		if slices.Contains(content.Systems, member) {
+			translate = im.vmSpec
+		}
+		child, f := translate(member, cmp.Or(member.Name, member.ID), parentPath+"/"+name)
+		if f != nil {
+			return nil, f
+		}
+		if i := slices.IndexFunc(content.Startup, func(s ovfStartup) bool { return s.ID == member.ID }); i >= 0 {
+			s := content.Startup[i]
+			child.GetImportSpec().EntityConfig = &types.VAppEntityConfigInfo{
+				Tag: s.ID, StartOrder: s.Order, StartDelay: s.StartDelay, WaitingForGuest: &s.WaitingForGuest,
+				StartAction: cmp.Or(s.StartAction, "powerOn"), StopDelay: s.StopDelay, StopAction: cmp.Or(s.StopAction, "powerOff"),
+			}
+		}
+		spec.Child = append(spec.Child, child)
+	}
+	return spec, nil
+}
+
+func (im *ovfImport) settings(content *ovfContent) types.VmConfigSpec {
+	add := types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd}
+	spec := types.VmConfigSpec{Eula: content.Licences}
+	for i, product := range content.Products {
+		spec.Product = append(spec.Product, types.VAppProductSpec{ArrayUpdateSpec: add, Info: productInfo(i, product)})
+	}
+	for _, p := range content.properties(im.option) {
+		for _, given := range im.params.PropertyMapping {
+			if given.Key == propertyName(p) && *p.UserConfigurable {
+				p.Value, im.assigned[given.Key] = given.Value, true
+			}
+		}
+		im.values["${"+propertyName(p)+"}"] = cmp.Or(p.Value, im.values[p.DefaultValue], p.DefaultValue)
+		spec.Property = append(spec.Property, types.VAppPropertySpec{ArrayUpdateSpec: add, Info: &p})
+	}
+	if len(content.Hardware) > 0 {
+		spec.OvfEnvironmentTransport = strings.Fields(content.Hardware[0].Transport)
+	}
+	return spec
+}
+
+// nicBacking finds the network for a name in the package.
+func (im *ovfImport) nicBacking(name string) (types.BaseVirtualDeviceBackingInfo, fault) {
+	i := slices.IndexFunc(im.networks, func(r ref) bool { return im.network(r).Name == escapeLiteral(name) })
+	for _, mapping := range im.params.NetworkMapping {
+		if mapping.Name == name {
+			if i = slices.Index(im.networks, mapping.Network); i < 0 {
+				return nil, because(&types.OvfNetworkMappingNotSupported{}, "The host cannot reach the network mapped to '%s'.", name)
+			}
+		}
+	}
+	if len(im.networks) == 0 {
+		return nil, because(&types.OvfNoHostNic{}, "Host did not have any virtual network defined.")
+	}
+	return im.backingFor(im.networks[max(i, 0)]), nil
+}
+
+// backingFor returns the backing that puts a NIC on a network of any kind.
+func (l *Lab) backingFor(r ref) types.BaseVirtualDeviceBackingInfo {
+	switch network := l.objects[r].(type) {
+	case *dvPortgroup:
+		return &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{Port: types.DistributedVirtualSwitchPortConnection{
+			SwitchUuid: get[*dvSwitch](l, *network.Config.DistributedVirtualSwitch).Uuid, PortgroupKey: network.Key,
+		}}
+	case *mo.OpaqueNetwork:
+		summary := network.Summary.(*types.OpaqueNetworkSummary)
+		return &types.VirtualEthernetCardOpaqueNetworkBackingInfo{OpaqueNetworkId: summary.OpaqueNetworkId, OpaqueNetworkType: summary.OpaqueNetworkType}
+	}
+	return &types.VirtualEthernetCardNetworkBackingInfo{
+		VirtualDeviceDeviceBackingInfo: types.VirtualDeviceDeviceBackingInfo{DeviceName: unescapeName(l.network(r).Name)}, Network: &r,
+	}
+}
