@@ -143,7 +143,7 @@ func wireType(name string) (reflect.Type, bool) {
 
 func encodeResult(method string, result any) ([]byte, error) {
 	var body any = struct {
-		Value any `xml:"returnval,omitempty,typeattr"`
+		Value any `xml:"returnval,omitempty,typeattr"` //nolint:staticcheck // an option of govmomi's own encoder
 	}{result}
 	switch result.(type) {
 	case ref, *ref, []ref, []types.ObjectContent, *types.RetrieveResult:
