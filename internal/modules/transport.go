@@ -3,38 +3,88 @@ package modules
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
 	"time"
 
+	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/esxishell"
 	"plumb.vmware/internal/modutil"
 	"plumb.vmware/internal/vsphere"
 )
 
+var errAPIForbidden = errors.New("transport: api cannot write to this host, whose licence makes the API read-only: set transport to auto or ssh")
+
 // transport is the core.Writer that sends each step to the API or to the shell.
 type transport struct {
 	client *vsphere.Client
+	shell  *esxishell.Writer
+	choice string
 }
 
 func newTransport(client *vsphere.Client, conn *Connection, _ *modutil.Task) (*transport, error) {
-	if conn.Transport == "ssh" {
-		return nil, errors.New("transport: ssh is not available yet")
+	server := client.Server()
+	switch {
+	case conn.Transport == "ssh" && server.VCenter:
+		return nil, errors.New("transport: ssh is for a lone ESXi host, and this is a vCenter: set transport to auto or api")
+	case conn.Transport == "ssh", conn.Transport == "auto" && server.Free:
+		client.PlanForShell()
 	}
-	return &transport{client}, nil
+	return &transport{client, esxishell.New(conn.ssh(), client), conn.Transport}, nil
 }
 
-func (t *transport) Check(context.Context, []step.Step) error {
-	if t.client.Server().Free {
-		return errors.New("the host's free licence forbids writing through the API")
+func (c *Connection) ssh() esxishell.Config {
+	home, _ := os.UserHomeDir() // without one, only the system's file is found
+	return esxishell.Config{
+		Host: c.Hostname.host, Port: c.SSHPort, Username: c.Username, Password: c.Password,
+		KeyFile: c.SSHKeyFile, AgentSocket: os.Getenv("SSH_AUTH_SOCK"),
+		HostKey: strings.TrimSpace(c.SSHHostKey), AcceptUnknown: !c.ValidateCerts,
+		KnownHosts: []string{filepath.Join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"},
+		Timeout:    time.Duration(c.Timeout) * time.Second,
+	}
+}
+
+func (t *transport) Check(ctx context.Context, steps []step.Step) error {
+	switch server := t.client.Server(); {
+	case server.Shell:
+		return t.shell.Check(ctx, steps)
+	case server.Free:
+		return errAPIForbidden
 	}
 	return nil
 }
 
 func (t *transport) Apply(ctx context.Context, s step.Step) (step.Ref, error) {
-	return t.client.Apply(ctx, s)
+	if t.client.Server().Shell && !step.IsWait(s) {
+		return t.shell.Apply(ctx, s)
+	}
+	created, err := t.client.Apply(ctx, s)
+	switch {
+	case !errors.Is(err, vsphere.ErrRestricted) || t.client.IsVCenter():
+		return created, err
+	case t.choice == "api":
+		return created, fmt.Errorf("%w. %w", err, errAPIForbidden)
+	}
+	// The shell can do less to a running VM, so the plan is made again.
+	t.client.PlanForShell()
+	return created, core.Mark(err, core.ErrStale)
 }
 
-func (t *transport) Lag() time.Duration { return 0 }
+func (t *transport) Lag() time.Duration {
+	if t.client.Server().Shell {
+		return t.shell.Lag()
+	}
+	return 0
+}
 
-func (t *transport) name() string { return "api" }
+func (t *transport) name() string {
+	if t.client.Server().Shell {
+		return "ssh"
+	}
+	return "api"
+}
 
-func (t *transport) close() {}
+func (t *transport) close() { t.shell.Close() }

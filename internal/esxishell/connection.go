@@ -1,0 +1,149 @@
+package esxishell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/crypto/ssh"
+
+	"plumb.vmware/internal/core"
+)
+
+const (
+	// maxSessions stays below the 10 that OpenSSH allows to a connection by default.
+	maxSessions  = 8
+	loginTimeout = 30 * time.Second
+)
+
+// Config says how to reach a host.
+type Config struct {
+	Host               string
+	Port               int
+	Username, Password string
+	// KeyFile is a private key. Without it the agent at AgentSocket is tried, and then Password.
+	KeyFile, AgentSocket string
+	// HostKey is a public key or a SHA256: fingerprint. Without it the KnownHosts files decide.
+	HostKey    string
+	KnownHosts []string
+	// AcceptUnknown lets a host pass of which no key is known.
+	AcceptUnknown bool
+	// Timeout is how long one command may go without progress.
+	Timeout time.Duration
+}
+
+func (c Config) address() string { return net.JoinHostPort(c.Host, strconv.Itoa(c.Port)) }
+
+// connection is a task's one SSH login. It is made again if it breaks, so that a VM can still be powered back on.
+type connection struct {
+	config Config
+
+	mu      sync.Mutex
+	client  *ssh.Client
+	refused error // of the credentials or the host key, which are then not tried again
+
+	// Commands run side by side until the host refuses a session, and from then on one at a time.
+	slots  chan struct{}
+	turn   sync.RWMutex
+	serial atomic.Bool
+}
+
+func (c *connection) connect(ctx context.Context) (*ssh.Client, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.client != nil || c.refused != nil {
+		return c.client, c.refused
+	}
+	client, err := login(ctx, c.config)
+	if err != nil {
+		err = fmt.Errorf("SSH to %s: %w", c.config.address(), err)
+	}
+	if errors.Is(err, errRefused) {
+		c.refused = err
+	}
+	c.client = client
+	return client, err
+}
+
+// drop closes a connection that has broken.
+func (c *connection) drop(client *ssh.Client) {
+	_ = client.Close()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.client == client {
+		c.client = nil
+	}
+}
+
+// Close ends the login, if there was one.
+func (c *connection) Close() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.client != nil {
+		_ = c.client.Close()
+		c.client = nil
+	}
+}
+
+// session is a channel on which nothing has run yet.
+type session struct {
+	*ssh.Session
+	client  *ssh.Client
+	release func()
+}
+
+// open is safe to repeat, since it runs nothing. A hardened host allows one session, and is slow to free it.
+func (c *connection) open(ctx context.Context) (*session, error) {
+	const attempts = 6
+	for attempt := 1; ; attempt++ {
+		release, err := c.awaitTurn(ctx)
+		if err != nil {
+			return nil, err
+		}
+		client, err := c.connect(ctx)
+		if err != nil {
+			release()
+			return nil, err
+		}
+		stall := time.AfterFunc(c.config.Timeout, func() { c.drop(client) })
+		channel, err := client.NewSession()
+		stalled := !stall.Stop()
+		if err == nil {
+			return &session{channel, client, release}, nil
+		}
+		release()
+		if _, refused := errors.AsType[*ssh.OpenChannelError](err); refused {
+			c.serial.Store(true)
+		} else {
+			c.drop(client)
+		}
+		if attempt == attempts || stalled {
+			return nil, fmt.Errorf("open an SSH session on %s: %w", c.config.address(), err)
+		}
+		if err := core.Pause(ctx, 10*time.Millisecond<<attempt); err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (c *connection) awaitTurn(ctx context.Context) (release func(), err error) {
+	if ctx.Err() != nil {
+		return nil, context.Cause(ctx)
+	}
+	select {
+	case c.slots <- struct{}{}:
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	}
+	turn := c.turn.RLocker()
+	if c.serial.Load() {
+		turn = &c.turn
+	}
+	turn.Lock()
+	return func() { turn.Unlock(); <-c.slots }, nil
+}

@@ -1,0 +1,133 @@
+package esxishell
+
+import (
+	"context"
+	"encoding/xml"
+	"fmt"
+	"io"
+	"regexp"
+	"slices"
+	"strings"
+
+	"plumb.vmware/internal/core"
+)
+
+var (
+	// A failure shows at the top of a stream, or after one line of progress. Further down is users' text.
+	vimFailure   = regexp.MustCompile(`\A(?:.*:[ \r]*\n)?(?:\((?:vim|vmodl)\.fault\.|[A-Za-z ]+ failed|Failed to login|Insufficient arguments|<unset>)`)
+	vimFaultName = regexp.MustCompile(`\((?:vim|vmodl)\.fault\.([\w.]+)\)`)
+	vimFaultText = regexp.MustCompile(`(?m)^\s*msg = "(.+)",?\s*$`)
+
+	faultKinds = map[string]error{
+		"TaskInProgress": core.ErrBusy, "ConcurrentAccess": core.ErrStale, "DuplicateName": core.ErrStale, "AlreadyExists": core.ErrStale,
+		"FileAlreadyExists": core.ErrStale, "ManagedObjectNotFound": core.ErrStale, "NotFound": core.ErrStale, "InvalidPowerState": core.ErrStale,
+	}
+)
+
+// vimCmd runs vim-cmd with positional arguments. Success proves little: the runner reads the result back.
+func (c *connection) vimCmd(ctx context.Context, verb string, args ...string) (string, error) {
+	return c.vimCmdWith(ctx, verb, nil, args...)
+}
+
+// vimCmdWith is vimCmd for a verb that takes options.
+func (c *connection) vimCmdWith(ctx context.Context, verb string, options []string, args ...string) (string, error) {
+	out, err := c.exec(ctx, vimCommand(verb, options, args...), nil)
+	if err != nil {
+		return "", err
+	}
+	return out.stdout, vimError(verb, out)
+}
+
+func vimCommand(verb string, options []string, args ...string) string {
+	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
+		args = append([]string{"--"}, args...)
+	}
+	return words(slices.Concat([]string{"vim-cmd", verb}, options, args)...)
+}
+
+// vimError finds a failure in either stream, since vim-cmd can exit 0 after one.
+func vimError(verb string, out output) error {
+	if out.status == 0 && !vimFailure.MatchString(out.stdout) && !vimFailure.MatchString(out.stderr) {
+		return nil
+	}
+	both := out.stdout + "\n" + out.stderr
+	name := vimFaultName.FindStringSubmatch(both)
+	if name == nil {
+		return fmt.Errorf("vim-cmd %s: %s", verb, out.text())
+	}
+	text := "the host gave no reason"
+	if message := vimFaultText.FindStringSubmatch(both); message != nil {
+		text = strings.TrimSuffix(message[1], ".")
+	}
+	err := fmt.Errorf("vim-cmd %s: %s (%s)", verb, text, name[1])
+	if kind := faultKinds[name[1]]; kind != nil {
+		return core.Mark(err, kind)
+	}
+	return err
+}
+
+// vmkfstools runs that tool. A target that exists gives core.ErrStale.
+func (c *connection) vmkfstools(ctx context.Context, args ...string) error {
+	out, err := c.exec(ctx, "vmkfstools "+words(args...), nil)
+	if err != nil {
+		return err
+	}
+	return vmkfstoolsError(out)
+}
+
+func vmkfstoolsError(out output) error {
+	if out.status == 0 {
+		return nil
+	}
+	err := fmt.Errorf("vmkfstools: %s", out.text())
+	switch both := out.stdout + out.stderr; {
+	case strings.Contains(both, "already exists"):
+		return core.Mark(err, core.ErrStale)
+	case strings.Contains(both, "Failed to lock"):
+		return fmt.Errorf("%w. A running VM or another task has the disk open", err)
+	}
+	return err
+}
+
+// esxcli runs a command of that tool. Write each option as --long=value: the short ones change their meaning.
+func (c *connection) esxcli(ctx context.Context, args ...string) (string, error) {
+	out, err := c.exec(ctx, "esxcli "+words(args...), nil)
+	if err != nil || out.status == 0 {
+		return out.stdout, err
+	}
+	err = fmt.Errorf("esxcli: %s", out.text())
+	if text := out.text(); strings.Contains(text, "already exists") || strings.Contains(text, "Not found") {
+		err = core.Mark(err, core.ErrStale)
+	}
+	return "", err
+}
+
+// esxcliList returns the rows of a list command, each by the lower-case names of its plain fields.
+func (c *connection) esxcliList(ctx context.Context, args ...string) ([]map[string]string, error) {
+	text, err := c.esxcli(ctx, append([]string{"--formatter=xml"}, args...)...)
+	if err != nil {
+		return nil, err
+	}
+	var document struct {
+		Rows []struct {
+			Fields []struct {
+				Name  string `xml:"name,attr"`
+				Value string `xml:",any"`
+			} `xml:"field"`
+		} `xml:"root>list>structure"`
+	}
+	decoder := xml.NewDecoder(strings.NewReader(text))
+	// The declared encoding follows the terminal, and the bytes are UTF-8 all the same.
+	decoder.CharsetReader = func(_ string, input io.Reader) (io.Reader, error) { return input, nil }
+	if err := decoder.Decode(&document); err != nil {
+		return nil, fmt.Errorf("read the output of esxcli %s: %w", strings.Join(args, " "), err)
+	}
+	rows := make([]map[string]string, len(document.Rows))
+	for i, row := range document.Rows {
+		rows[i] = map[string]string{}
+		for _, field := range row.Fields {
+			rows[i][strings.ToLower(field.Name)] = field.Value
+		}
+	}
+	return rows, nil
+}
