@@ -186,7 +186,8 @@ func TestPublishedDescriptorsImport(t *testing.T) {
 	require.NotEmpty(t, paths)
 	for _, name := range []string{
 		"photon5", "ttylinux", "multiple_disks", "mixed-disks", "disk-capacity-property", "properties", "configspec", "uber", "virtualsystemcollection",
-		"external/vbs/efi-nvram", "external/ovf with media/sun-media/sun-media",
+		"external/ovftoolresources/valid_disk", "external/ImportOvf2014/aag-2-vm-vapp",
+		"external/nostalgia-vmware-signed/ovf/sha1/Nostalgia", "external/vbs/efi-nvram", "external/ovf with media/sun-media/sun-media",
 	} {
 		paths = append(paths, filepath.Join(dir, name+".ovf"))
 	}
@@ -220,6 +221,20 @@ func TestDeploymentOptionsChooseHardware(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, "large", parsed.DefaultDeploymentOption)
 	assert.Len(t, parsed.DeploymentOption, 3)
+}
+
+func TestPasswordPropertiesAreWriteOnly(t *testing.T) {
+	s := newSite(t, lab.VCenter)
+	add := types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd}
+	spec := types.VmConfigSpec{Property: []types.VAppPropertySpec{
+		{ArrayUpdateSpec: add, Info: &types.VAppPropertyInfo{Key: 1, Id: "secret", Type: "password(8..)", Value: "not shown"}},
+	}}
+	require.NoError(t, s.outcome(s.vm("golden-db").Reconfigure(s.ctx, types.VirtualMachineConfigSpec{VAppConfig: &spec})))
+	app, state := s.vApp("golden-app")
+	require.NoError(t, app.UpdateConfig(s.ctx, types.VAppConfigSpec{VmConfigSpec: spec}))
+	want := types.VAppPropertyInfo{Key: 1, Id: "secret", Type: "password(8..)"}
+	assert.Contains(t, s.vmState("golden-db").Config.VAppConfig.GetVmConfigInfo().Property, want)
+	assert.Contains(t, state().VAppConfig.Property, want)
 }
 
 func TestACollectionBecomesAVApp(t *testing.T) {

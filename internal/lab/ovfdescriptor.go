@@ -53,6 +53,7 @@ type ovfHardware struct {
 }
 
 type ovfItem struct {
+	OldInstanceID                             string `xml:"InstanceId"` // as early exporters spell it
 	Required                                  *bool  `xml:"required,attr"`
 	Configuration                             string `xml:"configuration,attr"`
 	Bound                                     string `xml:"bound,attr"`
@@ -130,6 +131,7 @@ func (h ovfHardware) items(option string) (chosen []ovfItem) {
 		if !appliesTo(item.Configuration, option) || item.Bound == "min" || item.Bound == "max" {
 			continue
 		}
+		item.InstanceID = strings.TrimSpace(cmp.Or(item.InstanceID, item.OldInstanceID))
 		same := func(other ovfItem) bool {
 			return other.InstanceID == item.InstanceID && other.ResourceType == item.ResourceType && other.Configuration != item.Configuration
 		}

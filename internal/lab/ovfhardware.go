@@ -39,8 +39,7 @@ func (im *ovfImport) vmSpec(content *ovfContent, name, parentPath string) (types
 	if len(content.Products) > 0 || hardware.Transport != "" {
 		m.spec.VAppConfig = new(im.settings(content))
 	}
-	items := hardware.items(im.option)
-	items = slices.DeleteFunc(items, m.addController) // first, since an item may come before its parent
+	items := slices.DeleteFunc(hardware.items(im.option), m.addController) // first, since an item may come before its parent
 	for _, item := range items {
 		if f := m.addItem(item); f != nil {
 			return nil, f
@@ -176,7 +175,8 @@ func (m *ovfMachine) add(device types.BaseVirtualDevice) {
 }
 
 func bytesPerUnit(units string, otherwise int64) int64 {
-	if units = strings.TrimSpace(units); units == "" {
+	binary := strings.NewReplacer("kilo", "kibi", "mega", "mebi", "giga", "gibi") // exporters write MegaBytes for 2^20
+	if units = binary.Replace(strings.ToLower(strings.TrimSpace(units))); units == "" {
 		return otherwise
 	}
 	return cmp.Or(ovf.ParseCapacityAllocationUnits(units), otherwise)
@@ -268,7 +268,7 @@ func (m *ovfMachine) addDisk(item ovfItem) fault {
 	if err != nil || count <= 0 || count > math.MaxInt64/unit {
 		return badElement("Disk", fmt.Sprintf("'%s' is no capacity", described.Capacity))
 	}
-	format, kilobytes := m.params.DiskProvisioning, (count*unit-1)>>10+1
+	format, kilobytes := m.params.DiskProvisioning, max((count*unit-1)>>10+1, 1<<10)
 	return m.plug(&types.VirtualDisk{CapacityInKB: kilobytes, CapacityInBytes: kilobytes << 10, VirtualDevice: types.VirtualDevice{
 		Backing: &types.VirtualDiskFlatVer2BackingInfo{
 			DiskMode: "persistent", ThinProvisioned: new(format == "thin" || format == "sparse"), EagerlyScrub: new(format == "eagerZeroedThick"),
@@ -278,7 +278,7 @@ func (m *ovfMachine) addDisk(item ovfItem) fault {
 
 func (m *ovfMachine) addOptions(hardware ovfHardware) fault {
 	for _, option := range hardware.Config {
-		if !strings.HasSuffix(option.Key, "uuid") {
+		if !strings.HasSuffix(option.Key, "uuid") && option.Value != "useGlobal" { // a copy has its own UUID, and no global Tools policy
 			setByPath(reflect.ValueOf(&m.spec).Elem(), option.Key, option.Value)
 		}
 	}

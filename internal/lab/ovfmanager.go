@@ -111,12 +111,17 @@ func (im *ovfImport) appSpec(content *ovfContent, name, parentPath string) (type
 		Name: name, ResourcePoolSpec: types.DefaultResourceConfigSpec(),
 		VAppConfigSpec: types.VAppConfigSpec{VmConfigSpec: im.settings(content), Annotation: content.Annotation},
 	}
+	taken := map[string]bool{"": true}
 	for _, member := range slices.Concat(content.Systems, content.Collections) {
+		if taken[member.Name] {
+			member.Name = member.ID
+		}
+		taken[member.Name] = true
 		translate := im.appSpec
 		if slices.Contains(content.Systems, member) {
 			translate = im.vmSpec
 		}
-		child, f := translate(member, cmp.Or(member.Name, member.ID), parentPath+"/"+name)
+		child, f := translate(member, member.Name, parentPath+"/"+name)
 		if f != nil {
 			return nil, f
 		}

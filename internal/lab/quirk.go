@@ -28,10 +28,16 @@ type quirks struct {
 
 func init() {
 	computed("config", func(c *call, v *vm) any {
-		if v.Config == nil || !state[quirks](c.Lab).shuffled {
+		if v.Config == nil {
 			return v.Config
 		}
 		config := *v.Config
+		if config.VAppConfig = clone(config.VAppConfig); config.VAppConfig != nil {
+			hidePasswords(config.VAppConfig.GetVmConfigInfo())
+		}
+		if !state[quirks](c.Lab).shuffled {
+			return &config
+		}
 		devices := slices.Clone(config.Hardware.Device)
 		rand.New(rand.NewPCG(uint64(len(devices)), 1)).Shuffle(len(devices), func(i, j int) { devices[i], devices[j] = devices[j], devices[i] })
 		config.Hardware.Device = devices
