@@ -162,6 +162,7 @@ func registerVM(c *call, folder *mo.Folder, req *types.RegisterVM_Task) (any, fa
 	}
 	v := c.addVM(name, vmx, config, places[0])
 	saveVMX(c.Lab, v)
+	c.reattachSnapshots(v)
 	return v.Self, nil
 }
 
@@ -188,6 +189,7 @@ func unregisterVM(c *call, v *vm, _ *types.UnregisterVM) (any, fault) {
 		known.configs = map[file]*types.VirtualMachineConfigInfo{}
 	}
 	known.configs[v.vmx] = v.Config
+	c.shelveSnapshots(v)
 	c.removeVM(v)
 	return nil, nil
 }

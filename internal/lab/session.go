@@ -90,6 +90,9 @@ func login(c *call, _ *mo.SessionManager, req *types.Login) (any, fault) {
 }
 
 func (l *Lab) accepts(user, password string) bool {
+	if host := state[sshService](l).server; host != nil && user == "root" {
+		return host.CheckPassword(user, password)
+	}
 	a, ok := l.accounts[strings.ToLower(user)]
 	return ok && a.password == password
 }

@@ -22,6 +22,8 @@ func busybox() map[string]Program {
 		"dirname":   withOptions("", dirname),
 		"find":      find,
 		"grep":      withOptions("cEe:Filqsvx", grep),
+		"gunzip":    compressor("-d"),
+		"gzip":      compressor(),
 		"head":      withCount(head),
 		"kill":      withOptions("0", kill),
 		"ls":        withOptions("1AadLlnp", ls),
@@ -34,6 +36,7 @@ func busybox() map[string]Program {
 		"readlink":  withOptions("f", readlink),
 		"rm":        withOptions("fRr", rm),
 		"rmdir":     withOptions("", rmdir),
+		"sed":       withOptions("Ee:inr", sed),
 		"sh":        sh,
 		"sha1sum":   checksum(sha1.New),
 		"sha256sum": checksum(sha256.New),
@@ -46,6 +49,7 @@ func busybox() map[string]Program {
 		"touch":     withOptions("c", touch),
 		"wc":        withOptions("clw", wc),
 		"which":     withOptions("", which),
+		"zcat":      compressor("-dc"),
 	}
 }
 

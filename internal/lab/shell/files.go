@@ -3,6 +3,7 @@ package shell
 import (
 	"crypto/rand"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -117,11 +118,15 @@ func (p *Process) copy(from, to string, recursive bool) error {
 		return err
 	}
 	defer func() { _ = source.Close() }()
-	target, err := p.create(to, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
+	return p.writeFile(to, func(w io.Writer) error { return stream(w, source) })
+}
+
+func (p *Process) writeFile(name string, fill func(io.Writer) error) error {
+	file, err := p.create(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC)
 	if err != nil {
 		return err
 	}
-	return errors.Join(stream(target, source), target.Close())
+	return errors.Join(fill(file), file.Close())
 }
 
 func mv(p *Process, opts options, operands []string) int {

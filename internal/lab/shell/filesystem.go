@@ -93,7 +93,7 @@ func (p *Process) Real(name string) string {
 
 func (p *Process) stat(name string, follow bool) (fs.FileInfo, error) {
 	v, rest, ok := p.Locate(name)
-	if ok && rest == "" && !follow && path.Base(p.Abs(name)) == v.Name && !strings.HasSuffix(name, "/") {
+	if ok && rest == "" && !follow && path.Base(name) == v.Name && !strings.HasSuffix(name, "/") {
 		return os.Lstat(filepath.Join(p.files.root, VolumesDir, v.Name))
 	}
 	return os.Stat(p.Real(name))

@@ -116,7 +116,7 @@ func (s *Server) askPassword(conn ssh.ConnMetadata, ask ssh.KeyboardInteractiveC
 	if err != nil {
 		return nil, err
 	}
-	if !s.checkPassword(conn.User(), answers[0]) {
+	if !s.CheckPassword(conn.User(), answers[0]) {
 		return nil, errDenied
 	}
 	// PAM ends with a round that asks nothing.
@@ -126,7 +126,8 @@ func (s *Server) askPassword(conn ssh.ConnMetadata, ask ssh.KeyboardInteractiveC
 	return &ssh.Permissions{}, nil
 }
 
-func (s *Server) checkPassword(user, password string) bool {
+// CheckPassword counts a wrong password towards the lockout, which the API shares.
+func (s *Server) CheckPassword(user, password string) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if user == s.config.User && password == s.config.Password && s.account.failures < lockAfter {

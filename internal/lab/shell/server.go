@@ -45,7 +45,7 @@ const (
 type Stats struct {
 	Connections  int      // accepted so far, logged in or not
 	Open         int      // still open
-	FailedLogins int      // wrong passwords
+	FailedLogins int      // wrong passwords, over SSH or the API
 	NotFound     []string // commands that the host does not have
 }
 

@@ -118,6 +118,8 @@ func TestCommands(t *testing.T) {
 		{`sort -r | head -1; tail -n 1 a*/y; grep -c 'o\+' a*/y`, "two\ntwo\n2\n", 0},
 		{`cp -r 'a b' d && find d -type f -name '?'; rm -r d; test -e d`, "d/y\n", 1},
 		{`set -e; t=$(mktemp ./t.XXXXXX); trap 'rm "$t"; echo gone' EXIT HUP; false; echo no`, "gone\n", 1},
+		{`cat >s; sed -i 's/\(o\)n/[\1&]/' s; sed /two/d s; sed -n 's/w/$/p' s`, "[oon]e\nt$o\n", 0},
+		{`gzip >z.gz; gunzip z.gz; cat z; zcat z 2>/dev/null`, "one\ntwo\n", 1},
 		{`mkdir 'a b'`, "mkdir: can't create directory 'a b': File exists\n", 1},
 		{`rmdir 'a b'`, "rmdir: can't remove 'a b': Directory not empty\n", 1},
 		{`rm -x`, "rm: invalid option -- 'x'\n", 1},

@@ -160,7 +160,9 @@ func (b *binder) connectable(name string, d *types.VirtualDevice) {
 func (b *binder) nic(name string, card *types.VirtualEthernetCard) {
 	b.connectable(name, &card.VirtualDevice)
 	b.flag(name+".wakeOnPcktRcv", &card.WakeOnLanEnabled, true)
-	b.flag(name+".uptCompatibility", &card.UptCompatibilityEnabled, false)
+	if !b.reading || b.Get(name+".uptCompatibility") != "" {
+		b.flag(name+".uptCompatibility", &card.UptCompatibilityEnabled, false)
+	}
 	if b.reading {
 		card.Backing = &types.VirtualEthernetCardNetworkBackingInfo{}
 	}
