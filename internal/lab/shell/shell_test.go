@@ -9,6 +9,7 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -156,4 +157,27 @@ func TestUploadIsSparseAndBounded(t *testing.T) {
 	out, status := run(t, client, "cat >/vmfs/volumes/5f00-aa/b", make([]byte, 17<<20))
 	assert.Equal(t, 1, status)
 	assert.Contains(t, out, "No space left on device")
+}
+
+type endlessZeros struct{}
+
+func (endlessZeros) Read(p []byte) (int, error) { clear(p); return len(p), nil }
+
+func BenchmarkUpload(b *testing.B) {
+	const size = 1 << 30
+	volume := shell.Volume{Name: "ds", UUID: "5f00-aa", Dir: b.TempDir()}
+	server, err := shell.Start(shell.Config{
+		User: "root", Password: "secret", Root: b.TempDir(), Volumes: func() []shell.Volume { return []shell.Volume{volume} },
+	})
+	require.NoError(b, err)
+	b.Cleanup(server.Close)
+	client, err := dial(server, typed("secret"))
+	require.NoError(b, err)
+	b.SetBytes(size)
+	for b.Loop() {
+		session, err := client.NewSession()
+		require.NoError(b, err)
+		session.Stdin = io.LimitReader(endlessZeros{}, size)
+		require.NoError(b, session.Run("cat >/vmfs/volumes/ds/a"))
+	}
 }

@@ -190,7 +190,9 @@ func (b *binder) tools(t *types.ToolsConfigInfo) {
 	b.flag("toolScripts.beforePowerOff", &t.BeforeGuestShutdown, true)
 	b.flag("tools.syncTime", &t.SyncTimeWithHost, false)
 	b.flag("time.synchronize.allow", &t.SyncTimeWithHostAllowed, true)
-	b.text("tools.upgrade.policy", &t.ToolsUpgradePolicy, "manual")
+	if b.text("tools.upgrade.policy", &t.ToolsUpgradePolicy, "manual"); t.ToolsUpgradePolicy == "useGlobal" {
+		t.ToolsUpgradePolicy = "manual" // desktop products write it, and the API has no such policy
+	}
 }
 
 var uuidBytes = regexp.MustCompile(`^[0-9a-f]{32}$`)
