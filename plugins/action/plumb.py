@@ -7,6 +7,7 @@ need is imported where it is used.
 
 from __future__ import annotations
 
+import multiprocessing
 from functools import cached_property
 from typing import Any
 
@@ -80,12 +81,15 @@ class ActionModule(ActionBase):
 
         from ..module_utils import process
 
+        # A worker outlives a playbook that is killed, and would go on changing the server unseen.
+        playbook = multiprocessing.parent_process()
         result = process.run(
             binary.find(),
             arguments,
             self._environment,
             cwd=self._loader.get_basedir(),
             on_progress=None if self._task.no_log else self._show_progress,
+            parent_pid=playbook.pid if playbook else None,
         )
         # Names and notes come from the server, and must never be taken for templates.
         untrusted: dict[str, Any] = wrap_var(result)

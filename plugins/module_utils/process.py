@@ -22,6 +22,7 @@ PROGRESS_PREFIX = b"plumb-progress: "
 _STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 _WATCHER = 'read -r finished || kill -TERM "$1"'
 _CHUNK = 1 << 16
+_PARENT_CHECK_MS = 250
 
 
 def run(
@@ -32,12 +33,16 @@ def run(
     cwd: str | None = None,
     on_progress: Callable[[str], None] | None = None,
     caller_fd: int | None = None,
+    parent_pid: int | None = None,
 ) -> dict[str, Any]:
     """Run one module and return its result, or a failed result that says why there is none.
 
     The arguments travel on standard input only. `environment` is added to our own.
-    The binary is asked to stop when the reader of `caller_fd` goes away.
+    The binary is asked to stop when the reader of `caller_fd` goes away, or our parent
+    is no longer `parent_pid`.
     """
+    if _orphaned(parent_pid):
+        return {"failed": True, "msg": "Not run, since Ansible has ended."}
     request = json.dumps({**arguments, "_plumb_progress": on_progress is not None}).encode()
     try:
         process = subprocess.Popen(
@@ -57,7 +62,7 @@ def run(
             "It must be executable, and on a file system that is not mounted noexec.",
         }
     with process:
-        supervisor = _Supervisor(process, on_progress, caller_fd)
+        supervisor = _Supervisor(process, on_progress, caller_fd, parent_pid)
         supervisor.see_through(request)
     return supervisor.result()
 
@@ -70,8 +75,10 @@ class _Supervisor:
         process: subprocess.Popen[bytes],
         on_progress: Callable[[str], None] | None,
         caller_fd: int | None,
+        parent_pid: int | None,
     ) -> None:
         self._process = process
+        self._parent_pid = parent_pid
         self._on_progress = on_progress
         self._stdout = bytearray()
         self._stderr = bytearray()
@@ -149,7 +156,9 @@ class _Supervisor:
 
     def _drain(self) -> None:
         while self._readers:
-            for fd, _event in self._poller.poll():
+            if _orphaned(self._parent_pid):
+                self._lifeline.close()
+            for fd, _event in self._poller.poll(_PARENT_CHECK_MS):
                 if fd not in self._readers:
                     self._poller.unregister(fd)
                     self._lifeline.close()
@@ -168,6 +177,10 @@ class _Supervisor:
                 self._on_progress(line[len(PROGRESS_PREFIX) :].decode(errors="replace"))
             else:
                 self._stderr += line + b"\n"
+
+
+def _orphaned(parent_pid: int | None) -> bool:
+    return parent_pid is not None and os.getppid() != parent_pid
 
 
 def _pipe(stream: IO[bytes] | None) -> IO[bytes]:

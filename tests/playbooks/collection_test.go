@@ -8,6 +8,7 @@
 //	p.converge()  // or p.play("--check"), p.fail("-vvvv")
 //	assert.EqualValues(t, 1, p.vm("web").Config.Hardware.NumCPU)
 //
+// Run them with -count=1: the test cache does not see a change to the collection.
 // PLUMB_ANSIBLE_BIN names the folder of the Ansible to use; the default is the one on PATH.
 // A test skips if a program that it needs is missing, unless PLUMB_REQUIRE_TOOLS is set.
 package playbooks
