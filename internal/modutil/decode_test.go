@@ -183,7 +183,7 @@ func (right) Validate(bad func(option, problem string)) { bad("right", "ran") }
 func (pair) Validate(bad func(option, problem string))  { bad("pair", "ran") }
 
 func TestEachEmbeddedValidatorRunsOnce(t *testing.T) {
-	assert.EqualError(t, modutil.Decode(nil, new(pair)), "invalid arguments: left: ran; right: ran; pair: ran")
+	assert.EqualError(t, modutil.Decode(nil, &pair{promoted{left{}}, right{}}), "invalid arguments: left: ran; right: ran; pair: ran")
 }
 
 func TestFaultyDeclarations(t *testing.T) {

@@ -71,7 +71,8 @@ func TestInternalArguments(t *testing.T) {
 	assert.Equal(t, "plumb-progress: two lines\n", progress)
 
 	for _, quiet := range []string{`{}`, `{"_plumb_progress": true, "_ansible_no_log": true}`} {
-		_, progress = run(t, m, quiet, nil)
+		result, progress = run(t, m, quiet, nil)
+		assert.NotContains(t, result, "_plumb_planned")
 		assert.Empty(t, progress, quiet)
 	}
 }

@@ -37,9 +37,11 @@ func (t *Task) report(value any, err error) (result []byte, failed bool) {
 		fields["warnings"] = warnings
 	}
 	for key, field := range fields {
-		// These are for the action plugin, which takes them out.
 		if !strings.HasPrefix(key, plumbPrefix) {
 			fields[key] = t.scrub(field, levelUnder(key))
+		} else if _, asked := t.internal[key]; !asked {
+			// It is for the action plugin, which takes it out. From library/ the user would see it.
+			delete(fields, key)
 		}
 	}
 	var out bytes.Buffer
