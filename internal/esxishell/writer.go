@@ -38,6 +38,13 @@ func (w *Writer) lower(s step.Step) (work, error) {
 	case step.MakeDirectory:
 		return do(w.makeDirectory, s)
 
+	case step.CreatePool:
+		return create(w.createPool, s)
+	case step.Allocate:
+		return do(w.allocate, s)
+	case step.DeletePool:
+		return do(w.deletePool, s)
+
 	case step.Grant:
 		return do(w.grant, s)
 	case step.Revoke:

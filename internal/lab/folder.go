@@ -10,6 +10,7 @@ import (
 func init() {
 	onWrite(createFolder)
 	onWrite(destroyFolder)
+	onWrite(unregisterFolder)
 	onWrite(func(c *call, folder *mo.Folder, req *types.Rename_Task) (any, fault) {
 		if c.isBuiltIn(folder) {
 			return nil, &types.NotSupported{}
@@ -54,6 +55,27 @@ func destroyFolder(c *call, folder *mo.Folder, _ *types.Destroy_Task) (any, faul
 	}
 	for _, child := range slices.Clone(folder.ChildEntity) {
 		if _, f := c.do(&types.Destroy_Task{This: child}); f != nil {
+			return nil, f
+		}
+	}
+	c.removeEntity(folder)
+	return nil, nil
+}
+
+// unregisterFolder is destroyFolder for a VM folder whose VMs keep their files.
+func unregisterFolder(c *call, folder *mo.Folder, _ *types.UnregisterAndDestroy_Task) (any, fault) {
+	if c.isBuiltIn(folder) || !slices.Contains(folder.ChildType, "VirtualMachine") {
+		return nil, &types.NotSupported{}
+	}
+	for _, child := range slices.Clone(folder.ChildEntity) {
+		var remove any = &types.UnregisterVM{This: child}
+		switch child.Type {
+		case "Folder":
+			remove = &types.UnregisterAndDestroy_Task{This: child}
+		case "VirtualApp":
+			return nil, because(&types.NotSupported{}, "The lab has no rule for unregistering a vApp.")
+		}
+		if _, f := c.do(remove); f != nil {
 			return nil, f
 		}
 	}

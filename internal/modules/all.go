@@ -5,5 +5,8 @@ import "plumb.vmware/internal/modutil"
 
 // All returns every module of the collection.
 func All() []modutil.Module {
-	return []modutil.Module{}
+	return []modutil.Module{
+		ResourcePool(),
+		Folder(),
+	}
 }

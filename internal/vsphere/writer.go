@@ -62,6 +62,19 @@ func (c *Client) Apply(ctx context.Context, s step.Step) (created ref, err error
 	case step.DeleteDisk:
 		err = c.deleteDisk(ctx, s.File)
 
+	case step.CreatePool:
+		return c.createPool(ctx, s)
+	case step.Allocate:
+		err = call(ctx, c, methods.UpdateConfig, types.UpdateConfig{This: s.Pool, Config: &s.Spec})
+	case step.MoveIntoPool:
+		err = call(ctx, c, methods.MoveIntoResourcePool, types.MoveIntoResourcePool{This: s.Pool, List: []ref{s.Entity}})
+	case step.DeletePool:
+		err = doTask(ctx, c, methods.Destroy_Task, types.Destroy_Task{This: s.Pool})
+	case step.CreateFolder:
+		return c.createFolder(ctx, s)
+	case step.DeleteFolder:
+		err = c.deleteFolder(ctx, s)
+
 	case step.Grant:
 		err = call(ctx, c, methods.SetEntityPermissions, types.SetEntityPermissions{
 			This: *c.content.AuthorizationManager, Entity: s.Entity, Permission: []types.Permission{s.Permission},

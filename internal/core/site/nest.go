@@ -1,0 +1,160 @@
+package site
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+
+	"plumb.vmware/internal/core"
+)
+
+// Segments takes a path such as a/b apart into names. A slash within a name is written %2f.
+func Segments(path string) []string {
+	names := strings.FieldsFunc(path, func(r rune) bool { return r == '/' })
+	for i, name := range names {
+		names[i] = strings.ReplaceAll(name, "%2f", "/")
+	}
+	return names
+}
+
+// CheckPath refuses a path with a name that the inventory would not take.
+func CheckPath(path string) error {
+	names := Segments(path)
+	if len(names) == 0 {
+		return CheckName("")
+	}
+	for _, name := range names {
+		if name == "." || name == ".." {
+			return fmt.Errorf("may not hold %q: write the path from its top", name)
+		}
+		if err := CheckName(name); err != nil {
+			return fmt.Errorf("has a part that %w", err)
+		}
+	}
+	return nil
+}
+
+// Children lists the entities directly in a container, by name. A vApp is in its pool and in its folder.
+func (s *Site) Children(container Ref) []*Entity {
+	var found []*Entity
+	for _, e := range s.entities {
+		if e.Parent == container || e.Folder == container {
+			found = append(found, e)
+		}
+	}
+	slices.SortFunc(found, func(a, b *Entity) int { return strings.Compare(a.Name+"/"+a.Ref.Value, b.Name+"/"+b.Ref.Value) })
+	return found
+}
+
+// Trail is a path of names, as far as it exists.
+type Trail struct {
+	Last    *Entity
+	Missing []string
+}
+
+// Follow goes down from an entity through its children of some kinds.
+func (s *Site) Follow(from *Entity, names []string, kinds ...Kind) Trail {
+	for ; len(names) > 0; names = names[1:] {
+		children := s.Children(from.Ref)
+		i := slices.IndexFunc(children, func(e *Entity) bool { return e.Name == names[0] && slices.Contains(kinds, e.Kind()) })
+		if i < 0 {
+			break
+		}
+		from = children[i]
+	}
+	return Trail{from, names}
+}
+
+// OneTrail returns the trail that leads to its end, or else the only trail. Without one, Last is nil.
+func (s *Site) OneTrail(trails []Trail) (Trail, error) {
+	var whole []*Entity
+	for _, trail := range trails {
+		if len(trail.Missing) == 0 {
+			whole = append(whole, trail.Last)
+		}
+	}
+	switch {
+	case len(whole) > 1:
+		return Trail{}, fmt.Errorf("more than one %s matches: %s", whole[0].Kind(), s.list(whole))
+	case len(whole) == 1:
+		return Trail{Last: s.Use(whole[0])}, nil
+	case len(trails) == 1:
+		s.Use(trails[0].Last)
+		return trails[0], nil
+	}
+	return Trail{}, nil
+}
+
+// PlanChild returns an entity that does not exist yet, and a site that has it.
+func (s *Site) PlanChild(parent Ref, managedType, name string) (*Site, *Entity) {
+	e := &Entity{Ref: PlannedRef(managedType, parent.Value+"/"+Escape(name)), Name: name, Parent: parent, Usable: true}
+	return s.With(e), e
+}
+
+// With returns a site in which e is new, or replaces the entity of its reference.
+func (s *Site) With(e *Entity) *Site {
+	with := s.Merge(New(e))
+	with.facts = s.facts
+	return with
+}
+
+// VMsIn corrects the server's list of what lies directly in a folder, pool or vApp by the earlier
+// tasks of a dry run, and returns the VMs in it.
+func VMsIn(f *core.Facts, container Ref, listed []Ref) []Ref {
+	refs := slices.DeleteFunc(slices.Clone(listed), func(r Ref) bool { return r.Type != "VirtualMachine" })
+	for _, foreseen := range ForeseenVMs(f) {
+		vm, i := foreseen.VM, slices.Index(refs, foreseen.Ref)
+		switch inside := vm != nil && (vm.Folder == container || vm.Pool == container || vm.VApp == container); {
+		case inside && i < 0:
+			refs = append(refs, foreseen.Ref)
+		case !inside && i >= 0:
+			refs = slices.Delete(refs, i, i+1)
+			core.Foreseen(f, VMAt{Ref: foreseen.Ref}) // the plan relies on its leaving
+		}
+	}
+	return refs
+}
+
+// Contents names all that lies directly in a folder or pool, of which listed is the server's account.
+func (s *Site) Contents(f *core.Facts, container Ref, listed []Ref) []string {
+	var names []string
+	for _, ref := range VMsIn(f, container, listed) {
+		if vm, foreseen := core.Foreseen(f, VMAt{Ref: ref}); foreseen {
+			names = append(names, vm.Name)
+		} else if vm, _ := Read[mo.VirtualMachine](f, ref, "name"); vm != nil {
+			names = append(names, Unescape(vm.Name))
+		}
+	}
+	for _, child := range s.Children(container) {
+		names = append(names, child.Name)
+	}
+	for _, ref := range listed {
+		if ref.Type == "VirtualMachine" || s.Get(ref) != nil {
+			continue
+		}
+		// What is not in the site is either deleted by the dry run, or newer than the site.
+		if gone, _ := core.Foreseen(f, foreseenEntity{Ref: ref}); gone != nil {
+			f.RelyOn("the removal of " + gone.String())
+		} else {
+			names = append(names, ref.Value)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+// ForeseeGone tells the later tasks of a dry run that an entity is deleted.
+func ForeseeGone(p *core.Plan, e Entity) {
+	e.Gone = true
+	Foresee(p, e)
+}
+
+// MOID is an object's id as a result shows it: null while the object is only planned.
+func MOID(ref Ref) *string {
+	if IsPlanned(ref) {
+		return nil
+	}
+	return &ref.Value
+}
