@@ -1,19 +1,18 @@
 package lab
 
 import (
-	"bufio"
 	"crypto/sha256"
-	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"os"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/lab/hosted"
 )
 
 // NFCUpload is the Method of a Request that sends a file to an import's lease. Its Body is the URL's path.
@@ -104,7 +103,7 @@ func (m *meter) Read(p []byte) (int, error) {
 func (t *leaseFile) store(body io.Reader) fault {
 	var err error
 	if t.capacity > 0 {
-		err = followStream(bufio.NewReaderSize(body, 256<<10), t.capacity)
+		err = followStream(body, t.capacity)
 	} else {
 		err = saveUpload(t.file.local(), body)
 	}
@@ -126,44 +125,18 @@ func saveUpload(path string, body io.Reader) error {
 	return errors.Join(err, out.Close())
 }
 
-// followStream reads a stream-optimized VMDK, as Virtual Disk Format 5.0 describes it.
-func followStream(r *bufio.Reader, capacity int64) error {
-	const sector, compressedWithMarkers = 512, 3 << 16
-	le := binary.LittleEndian
-	header, err := r.Peek(sector)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return err
+// followStream reads a stream-optimized VMDK to its end.
+func followStream(r io.Reader, capacity int64) error {
+	disk, err := hosted.Open(r)
+	if err != nil {
+		return fmt.Errorf("not a supported disk format, as it is no stream-optimized VMDK: %w", err)
 	}
-	if err != nil || string(header[:4]) != "KDMV" || le.Uint32(header[8:])&compressedWithMarkers != compressedWithMarkers {
-		return errors.New("not a supported disk format: it is no stream-optimized VMDK")
-	}
-	sectors, skip := le.Uint64(header[12:]), le.Uint64(header[64:])
-	endsWithMarker := le.Uint64(header[56:]) == math.MaxUint64 // qemu-img puts its tables first, and just stops
-	if sectors > uint64(capacity/sector) {
+	if disk.Size() > capacity {
 		return errors.New("the capacity of the uploaded disk is larger than requested")
 	}
-	for {
-		if _, err := r.Discard(int(min(max(skip, 1), 1<<40)) * sector); err != nil {
-			return fmt.Errorf("the disk is cut off: %w", err)
-		}
-		marker, err := r.Peek(16)
-		if len(marker) == 0 && errors.Is(err, io.EOF) && !endsWithMarker {
-			return nil
-		}
-		if err != nil {
-			return fmt.Errorf("the disk is cut off: %w", err)
-		}
-		value, size, kind := le.Uint64(marker), uint64(le.Uint32(marker[8:])), le.Uint32(marker[12:])
-		switch {
-		case size > 0 && value < sectors: // a grain
-			skip = (12 + size + sector - 1) / sector
-		case size > 0 || kind > 4:
-			return errors.New("the disk is corrupt")
-		case kind == 0:
-			_, err := io.Copy(io.Discard, r)
-			return err
-		default: // a table, the directory or the footer
-			skip = value + 1
-		}
+	if err := disk.Check(); err != nil {
+		return err
 	}
+	_, err = io.Copy(io.Discard, r)
+	return err
 }

@@ -84,7 +84,7 @@ func TestVmkfstoolsConvertsUploads(t *testing.T) {
 	c := newConsole(t)
 	const convert = "cat >up.vmdk && vmkfstools -i up.vmdk a.vmdk -d thin"
 	stream := streamWithGrain("payload")
-	for complaint, upload := range map[string][]byte{"not a virtual disk": []byte("junk"), "needs repair": stream[:1024]} {
+	for complaint, upload := range map[string][]byte{"not a virtual disk": []byte("junk"), "cut off": stream[:1024]} {
 		out, status := c.send(convert, bytes.NewReader(upload))
 		assert.Equal(t, 255, status)
 		assert.Contains(t, out, complaint)

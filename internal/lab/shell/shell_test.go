@@ -58,7 +58,9 @@ func run(t *testing.T, client *ssh.Client, command string, stdin []byte) (string
 	if exit, ok := errors.AsType[*ssh.ExitError](err); ok {
 		return string(out), exit.ExitStatus()
 	}
-	require.NoError(t, err)
+	if !errors.Is(err, io.EOF) { // the command succeeded before its input was sent
+		require.NoError(t, err)
+	}
 	return string(out), 0
 }
 
