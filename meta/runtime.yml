@@ -3,11 +3,17 @@
 action_groups:
   vmware:
     - esxi_resource_pool
+    - esxi_vswitch
     - vsphere_folder
+    - vsphere_portgroup
 plugin_routing:
   modules:
     esxi_resource_pool:
       action_plugin: plumb.vmware.plumb
+    esxi_vswitch:
+      action_plugin: plumb.vmware.plumb
     vsphere_folder:
+      action_plugin: plumb.vmware.plumb
+    vsphere_portgroup:
       action_plugin: plumb.vmware.plumb
 requires_ansible: '>=2.14.0'

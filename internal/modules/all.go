@@ -8,5 +8,7 @@ func All() []modutil.Module {
 	return []modutil.Module{
 		ResourcePool(),
 		Folder(),
+		PortGroup(),
+		VSwitch(),
 	}
 }

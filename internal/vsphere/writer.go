@@ -75,6 +75,15 @@ func (c *Client) Apply(ctx context.Context, s step.Step) (created ref, err error
 	case step.DeleteFolder:
 		err = c.deleteFolder(ctx, s)
 
+	case step.AddSwitch, step.UpdateSwitch, step.RemoveSwitch, step.AddPortGroup, step.UpdatePortGroup, step.RemovePortGroup:
+		err = c.editHostNetwork(ctx, s)
+	case step.CreateDVPortGroup:
+		return runTask(ctx, c, methods.CreateDVPortgroup_Task, types.CreateDVPortgroup_Task{This: s.Switch, Spec: s.Spec})
+	case step.ReconfigureDVPortGroup:
+		err = c.reconfigureDVPortGroup(ctx, s)
+	case step.DestroyDVPortGroup:
+		err = doTask(ctx, c, methods.Destroy_Task, types.Destroy_Task{This: s.Group})
+
 	case step.Grant:
 		err = call(ctx, c, methods.SetEntityPermissions, types.SetEntityPermissions{
 			This: *c.content.AuthorizationManager, Entity: s.Entity, Permission: []types.Permission{s.Permission},

@@ -61,6 +61,7 @@ type Entity struct {
 	Switch     Ref    // distributed port group
 	Uplink     bool   // distributed port group: it holds the switch's uplinks
 	ExtraHosts []Ref  // foreseen network: the hosts that would reach it, beyond those that list it now
+	LostHosts  []Ref  // foreseen network: the hosts that would no longer reach it
 }
 
 // Kind returns the entity's class.
@@ -100,8 +101,8 @@ type foreseenEntity struct {
 // Load returns the answer to Whole or Settled, as the earlier tasks of a dry run would have left it.
 func Load(f *core.Facts, q core.Query[*Site]) (*Site, bool) {
 	s, known := core.Ask(f, q)
-	foreseen := core.AllForeseen(f, foreseenEntity{})
-	if !known || len(foreseen) == 0 {
+	foreseen, reaches := core.AllForeseen(f, foreseenEntity{}), core.AllForeseen(f, foreseenReach{})
+	if !known || len(foreseen)+len(reaches) == 0 {
 		return s, known
 	}
 	s = &Site{entities: maps.Clone(s.entities), facts: f}
@@ -109,6 +110,9 @@ func Load(f *core.Facts, q core.Query[*Site]) (*Site, bool) {
 		if s.entities[e.Ref] = e; e.Gone {
 			delete(s.entities, e.Ref)
 		}
+	}
+	for _, r := range reaches {
+		s.applyReach(r)
 	}
 	return s, true
 }
