@@ -36,9 +36,14 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 			cause = fmt.Errorf("%w. The server may yet do it: run the task again", cause)
 		}
 	}
-	j.Changes = slices.DeleteFunc(j.Changes, func(c Change) bool {
-		made := slices.ContainsFunc(j.Done, func(done Applied) bool { return indexOfPath(done.Changes, c.Path) >= 0 })
-		return !made || seen && indexOfPath(after.Changes(), c.Path) >= 0
+	var made Plan
+	for _, done := range j.Done {
+		made.Actions = append(made.Actions, done.Action)
+	}
+	left := after.Changes()
+	j.Changes = slices.DeleteFunc(made.Changes(), func(c Change) bool {
+		i := indexOfPath(left, c.Path)
+		return seen && i >= 0 && Show(left[i].After) == Show(c.After)
 	})
 	return errors.Join(cause, j.rescue(ctx, after.Rescue))
 }

@@ -110,7 +110,7 @@ func (s *Site) FindFolder(datacenter *Entity, text string) (*Entity, error) {
 // Scope is the part of the inventory that a task is confined to.
 type Scope struct {
 	Datacenter string `arg:"datacenter" doc:"The datacenter. Omitted, the whole server is in scope. A lone host has only C(ha-datacenter)."`
-	Folder     string `arg:"folder" doc:"The VM folder, written as C(/DC0/vm/a/b), C(DC0/vm/a/b), C(/vm/a/b), C(/a/b) or C(a/b). A slash within a name is C(%2f). Omitted, every folder is in scope, and what is new goes into the root folder."`
+	Folder     string `arg:"folder" doc:"The VM folder, written as C(/DC0/vm/a/b), C(DC0/vm/a/b), C(/vm/a/b), C(/a/b) or C(a/b). A slash within a name is C(%2f). Omitted, every folder is in scope."`
 }
 
 // Holds reports whether what lies directly in a folder is in scope.

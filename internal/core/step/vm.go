@@ -89,6 +89,8 @@ const (
 type Power struct {
 	VM VM
 	Op PowerOp
+	// Customizing says that this power-on starts a customization that was staged.
+	Customizing bool
 }
 
 func (s Power) String() string { return string(s.Op) }
