@@ -3,14 +3,20 @@
 action_groups:
   vmware:
     - esxi_resource_pool
+    - esxi_snapshot
     - esxi_vswitch
+    - vsphere_file
     - vsphere_folder
     - vsphere_portgroup
 plugin_routing:
   modules:
     esxi_resource_pool:
       action_plugin: plumb.vmware.plumb
+    esxi_snapshot:
+      action_plugin: plumb.vmware.plumb
     esxi_vswitch:
+      action_plugin: plumb.vmware.plumb
+    vsphere_file:
       action_plugin: plumb.vmware.plumb
     vsphere_folder:
       action_plugin: plumb.vmware.plumb

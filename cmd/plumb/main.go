@@ -6,4 +6,4 @@ import (
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.All()...) }
+func main() { modutil.Main(modules.Entries()...) }

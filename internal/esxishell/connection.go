@@ -34,7 +34,8 @@ type Config struct {
 	// AcceptUnknown lets a host pass of which no key is known.
 	AcceptUnknown bool
 	// Timeout is how long one command may go without progress.
-	Timeout time.Duration
+	Timeout  time.Duration
+	Progress func(string)
 }
 
 func (c Config) address() string { return net.JoinHostPort(c.Host, strconv.Itoa(c.Port)) }

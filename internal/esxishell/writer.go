@@ -45,6 +45,26 @@ func (w *Writer) lower(s step.Step) (work, error) {
 	case step.DeletePool:
 		return do(w.deletePool, s)
 
+	case step.Upload:
+		return do(w.uploadFile, s)
+	case step.WriteFile:
+		return do(w.writeText, s)
+	case step.CopyFile:
+		return do(w.copyFile, s)
+	case step.MoveFile:
+		return do(w.moveFile, s)
+	case step.DeleteFile:
+		return do(w.deleteFile, s)
+
+	case step.TakeSnapshot:
+		return do(w.takeSnapshot, s, snapshotFits)
+	case step.RevertToSnapshot:
+		return do(w.revertToSnapshot, s)
+	case step.RemoveSnapshot:
+		return do(w.removeSnapshot, s, withoutChildren)
+	case step.RemoveAllSnapshots:
+		return do(w.removeAllSnapshots, s)
+
 	case step.Grant:
 		return do(w.grant, s)
 	case step.Revoke:

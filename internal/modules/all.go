@@ -10,5 +10,7 @@ func All() []modutil.Module {
 		Folder(),
 		PortGroup(),
 		VSwitch(),
+		Snapshot(),
+		File(),
 	}
 }

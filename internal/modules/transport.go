@@ -25,7 +25,7 @@ type transport struct {
 	choice string
 }
 
-func newTransport(client *vsphere.Client, conn *Connection, _ *modutil.Task) (*transport, error) {
+func newTransport(client *vsphere.Client, conn *Connection, task *modutil.Task) (*transport, error) {
 	server := client.Server()
 	switch {
 	case conn.Transport == "ssh" && server.VCenter:
@@ -33,17 +33,17 @@ func newTransport(client *vsphere.Client, conn *Connection, _ *modutil.Task) (*t
 	case conn.Transport == "ssh", conn.Transport == "auto" && server.Free:
 		client.PlanForShell()
 	}
-	return &transport{client, esxishell.New(conn.ssh(), client), conn.Transport}, nil
+	return &transport{client, esxishell.New(conn.ssh(task.Progress), client), conn.Transport}, nil
 }
 
-func (c *Connection) ssh() esxishell.Config {
+func (c *Connection) ssh(progress func(string)) esxishell.Config {
 	home, _ := os.UserHomeDir() // without one, only the system's file is found
 	return esxishell.Config{
 		Host: c.Hostname.host, Port: c.SSHPort, Username: c.Username, Password: c.Password,
 		KeyFile: c.SSHKeyFile, AgentSocket: os.Getenv("SSH_AUTH_SOCK"),
 		HostKey: strings.TrimSpace(c.SSHHostKey), AcceptUnknown: !c.ValidateCerts,
 		KnownHosts: []string{filepath.Join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"},
-		Timeout:    time.Duration(c.Timeout) * time.Second,
+		Timeout:    time.Duration(c.Timeout) * time.Second, Progress: progress,
 	}
 }
 

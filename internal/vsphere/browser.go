@@ -19,12 +19,12 @@ import (
 // A search pattern has no escape, so whatever might be special matches any character, and the results are compared.
 var literally = strings.NewReplacer("*", "?", "[", "?", "]", "?", `\`, "?")
 
-// browse returns what the datastore browser says of one file, or nil.
-func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.BaseFileQuery) (types.BaseFileInfo, error) {
-	request := types.SearchDatastore_Task{This: at.Browser, DatastorePath: at.Path.Dir().String(), SearchSpec: &types.HostDatastoreBrowserSearchSpec{
+// search returns the entries of a directory that match a pattern. A missing directory has none.
+func (c *Client) search(ctx context.Context, dir site.Location, pattern string, queries ...types.BaseFileQuery) ([]types.BaseFileInfo, error) {
+	request := types.SearchDatastore_Task{This: dir.Browser, DatastorePath: dir.Path.String(), SearchSpec: &types.HostDatastoreBrowserSearchSpec{
 		Query:        queries,
 		Details:      &types.FileQueryFlags{FileType: true, FileSize: true, Modification: true},
-		MatchPattern: []string{literally.Replace(at.Path.Base())},
+		MatchPattern: []string{pattern},
 	}}
 	var result any
 	err := retry(ctx, func() error {
@@ -37,11 +37,17 @@ func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.
 	if fault.Is(err, &types.FileNotFound{}) {
 		return nil, nil
 	}
+	listing, _ := result.(types.HostDatastoreBrowserSearchResults)
+	return listing.File, err
+}
+
+// browse returns what the datastore browser says of one file, or nil.
+func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.BaseFileQuery) (types.BaseFileInfo, error) {
+	found, err := c.search(ctx, at.At(at.Path.Dir()), literally.Replace(at.Path.Base()), queries...)
 	if err != nil {
 		return nil, fmt.Errorf("look for %s: %w", at.Path, err)
 	}
-	listing, _ := result.(types.HostDatastoreBrowserSearchResults)
-	for _, file := range listing.File {
+	for _, file := range found {
 		if file.GetFileInfo().Path == at.Path.Base() {
 			return file, nil
 		}
@@ -57,9 +63,13 @@ func (c *Client) fileAt(ctx context.Context, at site.Location) (*site.FileInfo, 
 	if file == nil {
 		return nil, err
 	}
+	return fileInfoOf(file), nil
+}
+
+func fileInfoOf(file types.BaseFileInfo) *site.FileInfo {
 	_, directory := file.(*types.FolderFileInfo)
 	info := file.GetFileInfo()
-	return &site.FileInfo{Directory: directory, Size: info.FileSize, Modified: core.Or(info.Modification, time.Time{})}, nil
+	return &site.FileInfo{Directory: directory, Size: info.FileSize, Modified: core.Or(info.Modification, time.Time{})}
 }
 
 func (c *Client) diskAt(ctx context.Context, at site.Location) (*site.DiskInfo, error) {

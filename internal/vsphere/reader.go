@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/file"
 	"plumb.vmware/internal/core/site"
 )
 
@@ -68,6 +69,8 @@ func (c *Client) answer(ctx context.Context, query any) (any, error) {
 		return c.everyVM(ctx, q)
 	case site.FileAt:
 		return c.fileAt(ctx, q.Location)
+	case file.Listing:
+		return c.listing(ctx, q)
 	case site.DiskAt:
 		return c.diskAt(ctx, q.Location)
 	case site.Principal:

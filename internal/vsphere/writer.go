@@ -84,6 +84,26 @@ func (c *Client) Apply(ctx context.Context, s step.Step) (created ref, err error
 	case step.DestroyDVPortGroup:
 		err = doTask(ctx, c, methods.Destroy_Task, types.Destroy_Task{This: s.Group})
 
+	case step.Upload:
+		err = c.uploadFile(ctx, s)
+	case step.WriteFile:
+		err = c.writeFile(ctx, s)
+	case step.MoveFile:
+		err = c.moveFile(ctx, s)
+	case step.DeleteFile:
+		err = c.deleteFile(ctx, s)
+
+	case step.TakeSnapshot:
+		err = c.takeSnapshot(ctx, s)
+	case step.DescribeSnapshot:
+		err = c.describeSnapshot(ctx, s)
+	case step.RevertToSnapshot:
+		err = doTask(ctx, c, methods.RevertToSnapshot_Task, types.RevertToSnapshot_Task{This: s.Ref})
+	case step.RemoveSnapshot:
+		err = doTask(ctx, c, methods.RemoveSnapshot_Task, types.RemoveSnapshot_Task{This: s.Ref, RemoveChildren: s.Children})
+	case step.RemoveAllSnapshots:
+		err = doTask(ctx, c, methods.RemoveAllSnapshots_Task, types.RemoveAllSnapshots_Task{This: s.VM.Ref})
+
 	case step.Grant:
 		err = call(ctx, c, methods.SetEntityPermissions, types.SetEntityPermissions{
 			This: *c.content.AuthorizationManager, Entity: s.Entity, Permission: []types.Permission{s.Permission},

@@ -94,7 +94,7 @@ func (r *Rig) Args(task any) map[string]any {
 
 // Invoke runs a module with --diff, and checks nothing. It is safe for concurrent use.
 func (r *Rig) Invoke(ctx context.Context, module string, args map[string]any) Result {
-	all := modules.All()
+	all := modules.Entries()
 	i := slices.IndexFunc(all, func(m modutil.Module) bool { return m.Name() == module })
 	require.GreaterOrEqual(r.T, i, 0, "no module %s", module)
 	args = maps.Clone(args)

@@ -19,6 +19,8 @@ type Task struct{ Module, Args string }
 type Scenario struct {
 	Name  string
 	Modes []lab.Mode // nil for all
+	// Files are local files for the tasks, which find them in ${LOCAL}.
+	Files map[string]string
 	Given []Task
 	Task  Task
 	// Check asserts what the server holds afterwards.
@@ -38,6 +40,9 @@ func (s Scenario) RunsOn(mode lab.Mode) bool { return s.Modes == nil || slices.C
 // Prepare runs the Given tasks.
 func (s Scenario) Prepare(r *rig.Rig) {
 	r.T.Helper()
+	for name, content := range s.Files {
+		r.Local(name, content)
+	}
 	for _, task := range s.Given {
 		r.Must(task.Module, task.Args)
 	}
