@@ -131,7 +131,7 @@ def _view(arguments: dict[str, Any]) -> str:
 
 
 def _untrusted(value: Any) -> Any:
-    """Mark only text with a brace, since ansible-inventory prints marked text as an object."""
+    """Mark only text that could be a template, since ansible-inventory prints marked text as an object."""
     if isinstance(value, dict):
         return {_untrusted(key): _untrusted(item) for key, item in value.items()}
-    return wrap_var(value) if isinstance(value, str) and "{" in value else value
+    return wrap_var(value) if isinstance(value, str) and ("{" in value or "#jinja2" in value) else value

@@ -219,3 +219,14 @@ func TestCopyReadsNeitherFileUntilOneChanges(t *testing.T) {
 		assert.Equal(t, []string{"a.iso"}, r.Entries(dir), "nothing is written beside the source")
 	})
 }
+
+func TestRecordFollowsAMoveThatChangesTheTime(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Local("a.iso", first)
+		r.Lab.Inject(lab.Fault{Method: "MoveDatastoreFile_Task", After: func() {
+			assert.NoError(t, os.Chtimes(r.Lab.File(iso), time.Time{}, time.Now().Add(time.Minute)))
+		}})
+		r.Change(module, upload)
+		assert.False(t, readContent(r.Unchanged(module, upload), "a.iso"))
+	}, lab.ESXi)
+}

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/vmware/govmomi/units"
 
@@ -114,8 +115,15 @@ func (s *planner) keepRecord(content Content, info site.FileInfo) {
 		if s.at.hasRecord() {
 			s.Do(step.DeleteFile{File: to.File})
 		}
-	} else if r := s.at.record(); !r.describes(info) || r.SHA256 != content.SHA256 {
-		s.Do(step.WriteFile{To: to, Text: recordOf(content, info).String()})
+		return
+	}
+	if r := s.at.record(); r.describes(info) && r.SHA256 == content.SHA256 {
+		return
+	}
+	write := step.WriteFile{To: to, Text: recordOf(content, info).String(), Purpose: "record the content as of " + info.Modified.UTC().Format(time.RFC3339Nano)}
+	// A fork that sends the same file may have written over it. The last of them puts it right.
+	if !core.Did(s.facts.Done, func(done step.WriteFile) bool { return done.Purpose == write.Purpose }) {
+		s.Do(write)
 	}
 }
 

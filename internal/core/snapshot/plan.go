@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"errors"
 	"fmt"
 
 	"plumb.vmware/internal/core"
@@ -26,7 +25,7 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) *State {
 	if f.Waiting() {
 		return nil
 	}
-	if errors.Is(err, site.ErrNotFound) && (o.State == absent || o.State == removeAll) {
+	if found, _ := o.Matches(f); len(found) == 0 && (o.State == absent || o.State == removeAll) {
 		p.Warn("nothing to remove: %s", err)
 		return &State{Snapshots: []Info{}}
 	}

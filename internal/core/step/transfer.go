@@ -18,11 +18,12 @@ func (s Upload) String() string { return "upload " + s.Source }
 
 // WriteFile stores a short text, over any file at To.
 type WriteFile struct {
-	To   Address
-	Text string
+	To      Address
+	Text    string
+	Purpose string
 }
 
-func (s WriteFile) String() string { return "write " + s.To.Path }
+func (s WriteFile) String() string { return s.Purpose }
 
 // MoveFile renames a file within its directory, over any file at To.
 type MoveFile struct{ From, To File }
