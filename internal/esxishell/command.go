@@ -142,3 +142,19 @@ func (c *capture) Write(data []byte) (int, error) {
 	}
 	return c.pulse.Write(data)
 }
+
+// transact runs a transaction, and returns its standard output.
+func (c *connection) transact(ctx context.Context, t *transaction) (string, error) {
+	command, input := t.command()
+	out, err := c.exec(ctx, command, bytes.NewReader(input))
+	if err != nil {
+		return "", err
+	}
+	return out.stdout, transactionError(out)
+}
+
+// send is transact for a caller that needs no output.
+func (c *connection) send(ctx context.Context, t *transaction) error {
+	_, err := c.transact(ctx, t)
+	return err
+}

@@ -50,16 +50,16 @@ func vimError(verb string, out output) error {
 	if out.status == 0 && !vimFailure.MatchString(out.stdout) && !vimFailure.MatchString(out.stderr) {
 		return nil
 	}
-	both := out.stdout + "\n" + out.stderr
+	tool, both := strings.TrimSpace("vim-cmd "+verb), out.stdout+"\n"+out.stderr
 	name := vimFaultName.FindStringSubmatch(both)
 	if name == nil {
-		return fmt.Errorf("vim-cmd %s: %s", verb, out.text())
+		return fmt.Errorf("%s: %s", tool, out.text())
 	}
 	text := "the host gave no reason"
 	if message := vimFaultText.FindStringSubmatch(both); message != nil {
 		text = strings.TrimSuffix(message[1], ".")
 	}
-	err := fmt.Errorf("vim-cmd %s: %s (%s)", verb, text, name[1])
+	err := fmt.Errorf("%s: %s (%s)", tool, text, name[1])
 	if kind := faultKinds[name[1]]; kind != nil {
 		return core.Mark(err, kind)
 	}

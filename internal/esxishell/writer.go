@@ -35,8 +35,39 @@ type work func(context.Context) (step.Ref, error)
 // It does no I/O, and in a check a step may name objects that are only planned.
 func (w *Writer) lower(s step.Step) (work, error) {
 	switch s := s.(type) {
+	case step.CreateVM:
+		return create(w.createVM, s, creatable)
+	case step.CopyVM:
+		return create(w.copyVM, s, copyable)
+	case step.Reconfigure:
+		return do(w.reconfigure, s, translatable)
+	case step.Upgrade:
+		return do(w.upgrade, s)
+	case step.Power:
+		return do(w.power, s)
+	case step.MarkResume:
+		return do(w.markResume, s)
+	case step.MoveVM:
+		return create(w.moveVM, s)
+	case step.RemoveVM:
+		return do(w.removeVM, s)
+	case step.SetAutostart:
+		return do(w.setAutostart, s)
+	case step.CloneVM, step.MarkTemplate, step.Customize, step.SetCustomValue:
+		return nil, errors.New("that needs vCenter")
+
 	case step.MakeDirectory:
 		return do(w.makeDirectory, s)
+	case step.CreateDisk:
+		return do(w.createDisk, s)
+	case step.CopyDisk:
+		return do(w.copyDisk, s)
+	case step.GrowDisk:
+		return do(w.growDisk, s)
+	case step.ZeroDisk:
+		return do(w.zeroDisk, s)
+	case step.DeleteDisk:
+		return do(w.deleteDisk, s)
 
 	case step.CreatePool:
 		return create(w.createPool, s)
