@@ -26,10 +26,10 @@ const changedMark = "plumb:changed"
 // process has one. So there is no moment at which a dead holder's lock must be broken, and a reboot clears /tmp.
 var prelude = strings.Join([]string{
 	`trap '' HUP PIPE`,
-	`undo=`,
-	`trap 'eval "$undo"; rm -f /tmp/plumb-*.$$' EXIT`,
-	fmt.Sprintf(`lock() { touch /tmp/plumb-$1.$$ || exit; for f in /tmp/plumb-$1.*; do p=${f##*.}; `+
-		`if [ "$p" = $$ ]; then :; elif kill -0 "$p" 2>/dev/null; then exit %d; else rm -f "$f"; fi; done; }`, exitBusy),
+	`me=$$ undo=`,
+	`trap 'eval "$undo"; rm -f /tmp/plumb-*.$me' EXIT`,
+	fmt.Sprintf(`lock() { touch /tmp/plumb-$1.$me || exit; for f in /tmp/plumb-$1.*; do p=${f##*.}; `+
+		`if [ "$p" = $me ]; then :; elif kill -0 "$p" 2>/dev/null; then exit %d; else rm -f "$f"; fi; done; }`, exitBusy),
 	fmt.Sprintf(`stale() { echo "$1" >&2; exit %d; }`, exitStale),
 	`try() { out=$(vim-cmd "$@" 2>&1) && case $out in *.fault.*|*' failed'*|Failed*|Insufficient*|'<unset>') false;; esac; }`,
 	fmt.Sprintf(`fail() { printf '%%s\n' "$out" >&2; exit %d; }`, exitVimCmd),

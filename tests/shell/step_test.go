@@ -34,7 +34,7 @@ func TestFileIsNotReplacedAfterAChangeBehindOurBack(t *testing.T) {
 			var theirs string
 			// The commands list the datastores, read the file, list the directory, and write.
 			r.Lab.Inject(lab.Fault{Method: lab.SSHMethod, Nth: 4, Before: func() {
-				theirs, _ = r.Lab.Shell(strings.ReplaceAll(intrusion, "ID", vm.Self.Value) + " >/dev/null; cat " + file)
+				theirs, _ = r.Lab.Shell("{ " + strings.ReplaceAll(intrusion, "ID", vm.Self.Value) + "; } >/dev/null; cat " + file)
 			}})
 			_, err := w.Apply(t.Context(), edit(vm, newDisks("[Fast SSD 1]", 1)))
 			require.ErrorIs(t, err, core.ErrStale)
