@@ -103,6 +103,24 @@ func (c *Client) Apply(ctx context.Context, s step.Step) (created ref, err error
 		err = doTask(ctx, c, methods.RemoveSnapshot_Task, types.RemoveSnapshot_Task{This: s.Ref, RemoveChildren: s.Children})
 	case step.RemoveAllSnapshots:
 		err = doTask(ctx, c, methods.RemoveAllSnapshots_Task, types.RemoveAllSnapshots_Task{This: s.VM.Ref})
+	case step.CreateVApp:
+		return c.createVApp(ctx, s)
+	case step.CloneVApp:
+		return runTask(ctx, c, methods.CloneVApp_Task, types.CloneVApp_Task{This: s.Source, Name: site.Escape(s.Name), Target: s.Pool, Spec: s.Spec})
+	case step.RenameVApp:
+		err = doTask(ctx, c, methods.Rename_Task, types.Rename_Task{This: s.VApp, NewName: site.Escape(s.Name)})
+	case step.ConfigureVApp:
+		err = c.configureVApp(ctx, s)
+	case step.PowerVApp:
+		err = c.powerVApp(ctx, s)
+	case step.DeleteVApp:
+		err = doTask(ctx, c, methods.Destroy_Task, types.Destroy_Task{This: s.VApp})
+	case step.AwaitVApp:
+		err = c.awaitVApp(ctx, s)
+	case step.AwaitStartGroup:
+		err = c.awaitStartGroup(ctx, s)
+	case step.AwaitTask:
+		err = c.awaitForeignTask(ctx, s)
 
 	case step.Grant:
 		err = call(ctx, c, methods.SetEntityPermissions, types.SetEntityPermissions{
