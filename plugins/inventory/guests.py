@@ -78,6 +78,13 @@ class InventoryModule(BaseInventoryPlugin, Constructable, Cacheable):
         self.display.v(f"{self.NAME} reads only files whose names end in .plumb.yml or .plumb.yaml, not {path}")
         return False
 
+    def set_options(
+        self, task_keys: object = None, var_options: object = None, direct: dict[str, object] | None = None
+    ) -> None:
+        """Keep the binary's options from Ansible, which would check them before templating, and quote them."""
+        own = {name: value for name, value in (direct or {}).items() if name in _ANSIBLE_OPTIONS}
+        super().set_options(task_keys, var_options, own)
+
     def parse(self, inventory: object, loader: object, path: str, cache: bool = True) -> None:
         super().parse(inventory, loader, path, cache)
         config = self._read_config_data(path)

@@ -128,3 +128,13 @@ func TestDryRunFollowsEarlierTasks(t *testing.T) {
 		}
 	})
 }
+
+func TestLeftoverThatTakesTheRoomGoesFirst(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Local("a.iso", first)
+		plant(r, iso+".0123abcd.plumb-part", first[100:])
+		require.NoError(t, r.Lab.SetFreeSpace("datastore1", 1000))
+		r.Lab.Inject(lab.Fault{Method: "DeleteDatastoreFile_Task", After: func() { assert.NoError(t, r.Lab.SetFreeSpace("datastore1", 1<<30)) }})
+		assert.Equal(t, []string{"DeleteDatastoreFile_Task", "PUT", "PUT", "MoveDatastoreFile_Task"}, r.Converge(module, upload).Writes())
+	}, lab.ESXi)
+}

@@ -95,6 +95,8 @@ func TestInventoryTakesAVaultedPasswordAndCachesNoSecret(t *testing.T) {
 	p.edit("vm0000", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}}})
 	options := `plugin: plumb.vmware.guests
 username: "{{ lookup('env', 'ACCOUNT') }}"
+timeout: "{{ 30 * 2 }}"
+transport: AUTO
 cache: true
 cache_plugin: ansible.builtin.jsonfile
 cache_connection: cache

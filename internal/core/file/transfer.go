@@ -161,14 +161,28 @@ func (s *planner) replace(have Content, want origin, part string) {
 }
 
 func (s *planner) send(want origin, to step.Address) {
-	if free := s.at.store.FreeBytes; want.Size > free {
-		s.Refuse("it takes %s, and %s has %s free. Make room, or choose another datastore", units.ByteSize(want.Size), s.at.store, units.ByteSize(free))
-	}
+	s.makeRoom(want.Size)
 	if want.place != nil {
 		s.Do(step.CopyFile{From: want.place.File(), To: to.File})
 	} else {
 		s.Do(step.Upload{Source: s.Src, Size: want.Size, SHA256: want.SHA256, To: to})
 	}
+}
+
+// makeRoom refuses to fill a datastore, which would stall the thin disks on it. Leftovers go early if that helps.
+func (s *planner) makeRoom(size int64) {
+	free := s.at.store.FreeBytes
+	if size <= free || core.Did[step.DeleteFile](s.facts.Done, nil) {
+		return
+	}
+	for _, name := range s.at.parts() {
+		free += s.at.beside[name].Size
+	}
+	if size > free {
+		s.Refuse("it takes %s, and %s had %s free when the server last looked. Make room and refresh its capacity, or choose another datastore",
+			units.ByteSize(size), s.at.store, units.ByteSize(free))
+	}
+	s.sweep()
 }
 
 // planRescue takes back this run's part, and first a record that was written for it.
