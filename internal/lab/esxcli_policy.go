@@ -170,7 +170,7 @@ func cliShowFailover(p networkPolicy, uplinks []string) []printout.Field {
 		"Unused Adapters", namesBesides(uplinks, slices.Concat(order.ActiveNic, order.StandbyNic)))
 }
 
-// cliSetShaping takes rates in kbit/s and the burst in KiB; the API holds bit/s and bytes.
+// cliSetShaping takes rates in kbit/s and, by its help, the burst in units of 1024 bits; the API holds bit/s and bytes.
 func cliSetShaping(p *networkPolicy, given cliOptions) error {
 	if !given.has("enabled") {
 		if given.has("avg-bandwidth") || given.has("peak-bandwidth") || given.has("burst-size") {
@@ -182,7 +182,7 @@ func cliSetShaping(p *networkPolicy, given cliOptions) error {
 		return cliError("Error: --avg-bandwidth, --peak-bandwidth and --burst-size are required to enable traffic shaping")
 	}
 	p.ShapingPolicy = &types.HostNetworkTrafficShapingPolicy{
-		Enabled: new(given.flag("enabled")), BurstSize: given.number("burst-size") << 10,
+		Enabled: new(given.flag("enabled")), BurstSize: given.number("burst-size") * 128,
 		AverageBandwidth: given.number("avg-bandwidth") * 1000, PeakBandwidth: given.number("peak-bandwidth") * 1000,
 	}
 	return nil
@@ -191,5 +191,5 @@ func cliSetShaping(p *networkPolicy, given cliOptions) error {
 func cliShowShaping(p networkPolicy, _ []string) []printout.Field {
 	s := p.ShapingPolicy
 	return record("Enabled", isTrue(s.Enabled), "Average Bandwidth", s.AverageBandwidth/1000,
-		"Peak Bandwidth", s.PeakBandwidth/1000, "Burst Size", s.BurstSize>>10)
+		"Peak Bandwidth", s.PeakBandwidth/1000, "Burst Size", s.BurstSize/128)
 }

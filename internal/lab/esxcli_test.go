@@ -23,7 +23,7 @@ func TestEsxcliSwitches(t *testing.T) {
 	policy := c.host().Config.Network.Vswitch[1].Spec.Policy
 	assert.True(t, *policy.Security.AllowPromiscuous && *policy.NicTeaming.RollingOrder)
 	assert.Equal(t, []string{"vmnic1"}, policy.NicTeaming.NicOrder.ActiveNic)
-	assert.Equal(t, types.HostNetworkTrafficShapingPolicy{Enabled: new(true), AverageBandwidth: 1e6, PeakBandwidth: 2e6, BurstSize: 4096}, *policy.ShapingPolicy)
+	assert.Equal(t, types.HostNetworkTrafficShapingPolicy{Enabled: new(true), AverageBandwidth: 1e6, PeakBandwidth: 2e6, BurstSize: 512}, *policy.ShapingPolicy)
 
 	for command, complaint := range map[string]string{
 		"@ add -v lab":                            "A portset with this name already exists",
