@@ -96,6 +96,19 @@ func (w *Writer) lower(s step.Step) (work, error) {
 	case step.RemoveAllSnapshots:
 		return do(w.removeAllSnapshots, s)
 
+	case step.AddSwitch:
+		return do(w.addSwitch, s)
+	case step.UpdateSwitch:
+		return do(w.updateSwitch, s, keepsPorts)
+	case step.RemoveSwitch:
+		return do(w.removeSwitch, s)
+	case step.AddPortGroup:
+		return do(w.addPortGroup, s)
+	case step.UpdatePortGroup:
+		return do(w.updatePortGroup, s)
+	case step.RemovePortGroup:
+		return do(w.removePortGroup, s)
+
 	case step.Grant:
 		return do(w.grant, s)
 	case step.Revoke:
