@@ -27,7 +27,8 @@ func TestSwitchKeepsWhatTheTaskLeavesOut(t *testing.T) {
 
 func TestManagementUplinkMayBeSwappedButNotTaken(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Refused(vswitch, onSwitch("vSwitch0", "nics: []"), "nics: this would cut off the management network", "vmk0")
+		refused := r.Refused(vswitch, onSwitch("vSwitch0", "nics: []"), "nics: this would cut off the management network", "vmk0")
+		require.Empty(t, refused.Warnings)
 		r.Refused(vswitch, onSwitch("vSwitch0", "teaming: {active_adapters: []}"), "teaming: this would cut off the management network")
 		r.Refused(vswitch, onSwitch("vSwitch0", "mtu: 1400"), "mtu", "vmk0")
 		r.Converge(vswitch, onSwitch("vSwitch0", "nics: [vmnic1]"))

@@ -55,6 +55,7 @@ func (o *PortGroupOptions) planDistributed(f *core.Facts, p *core.Plan, vswitch 
 		core.Foresee(p, foreseenConfig{Group: d.entity.Ref}, &d.config, fmt.Sprintf("port group %q", o.Name))
 	}
 	o.planPermissions(f, p, d.entity.Ref)
+	dropMootWarnings(p)
 	return d.state()
 }
 
@@ -143,7 +144,7 @@ func (d *distributed) remove() {
 		refuseInUse(d.plan, users)
 	}
 	d.plan.Do(step.DestroyDVPortGroup{Group: d.entity.Ref}, deletion)
-	site.Foresee(d.plan, site.Entity{Ref: d.entity.Ref, Gone: true})
+	foreseeGone(d.plan, d.entity.Ref)
 }
 
 func (d *distributed) refuseForeign() {

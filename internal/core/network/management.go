@@ -42,7 +42,7 @@ func (h *host) guard(p *core.Plan, option string, before, after path) {
 				p.Warn("%s has an MTU of %d, and its larger frames will be dropped", vmk.Device, vmk.Spec.Mtu)
 			}
 		case len(had) > 0 && len(left) == 0:
-			p.Refuse("%s: this would cut off the management network, since %s on %q would have no uplink. Keep one of %s, or first give that port group another",
+			p.Refuse("%s: this would cut off the management network, since %s on %q would have no uplink. Keep one of %s, or give it another uplink first",
 				option, vmk.Device, name, core.List(had))
 		case h.linked(had) && !h.linked(left):
 			p.Refuse("%s: this would cut off the management network, since %s on %q would have only %s, with no link. Connect it first, or keep one of %s",
@@ -52,6 +52,13 @@ func (h *host) guard(p *core.Plan, option string, before, after path) {
 		case shrinks:
 			p.Refuse("mtu: this could cut off the management network, since %s has an MTU of %d. Lower that first", vmk.Device, vmk.Spec.Mtu)
 		}
+	}
+}
+
+// dropMootWarnings keeps a refused plan from warning of what it will not do.
+func dropMootWarnings(p *core.Plan) {
+	if len(p.Refusals) > 0 {
+		p.Warnings = nil
 	}
 }
 

@@ -94,9 +94,8 @@ func (e *editor) editTeaming(o TeamingOptions, uplinks []string) {
 	settle(s, "notify_switches", &own.Notify, parent.Notify, o.Notify.wish)
 	settle(s, "inbound_policy", &own.Inbound, parent.Inbound, o.Inbound.wish)
 	if rolling := not(own.Failback); o.RollingOrder.given() {
-		if settle(s, "rolling_order", &rolling, not(parent.Failback), o.RollingOrder.wish); !same(own.Failback, not(rolling)) {
-			own.Failback = not(rolling)
-		}
+		settle(s, "rolling_order", &rolling, not(parent.Failback), o.RollingOrder.wish)
+		own.Failback = not(rolling)
 	} else {
 		settle(s, "failback", &own.Failback, parent.Failback, o.Failback.wish)
 	}

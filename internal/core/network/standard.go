@@ -114,7 +114,7 @@ func (j standard) remove(f *core.Facts, p *core.Plan, s *site.Site, h *host, hel
 		return network.ReachedBy(host, true) && !slices.ContainsFunc(j.all, func(e *site.Entity) bool { return e.Ref == host })
 	})
 	if !stays {
-		site.Foresee(p, site.Entity{Ref: network.Ref, Gone: true})
+		foreseeGone(p, network.Ref)
 	}
 }
 

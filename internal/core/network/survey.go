@@ -6,9 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmware/govmomi/vim25/mo"
-	"github.com/vmware/govmomi/vim25/types"
-
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/core/site"
 )
@@ -123,24 +120,4 @@ func (o *PortGroupOptions) surveyHosts(f *core.Facts, s *site.Site, hosts []*sit
 		}
 	}
 	return Work{}, errors.New(strings.Join(reasons, "\n"))
-}
-
-type foreseenGrants struct {
-	core.Gives[[]types.Permission]
-	Network site.Ref
-}
-
-func (o *PortGroupOptions) planPermissions(f *core.Facts, p *core.Plan, network site.Ref) {
-	if !o.Wanted() {
-		return
-	}
-	held, foreseen := core.Foreseen(f, foreseenGrants{Network: network})
-	if !foreseen {
-		read, _ := site.Read[mo.Network](f, network, "permission")
-		held = core.Copy(read).Permission
-	}
-	planned := len(p.Actions)
-	if held = o.Plan(f, p, network, held); len(p.Actions) > planned {
-		core.Foresee(p, foreseenGrants{Network: network}, held, fmt.Sprintf("port group %q", o.Name))
-	}
 }

@@ -80,6 +80,7 @@ func (o *SwitchOptions) converge(p *core.Plan, h *host, held types.HostVirtualSw
 		}
 		p.Do(step.UpdateSwitch{System: h.system, Name: o.Name, From: held, To: next}, changes...)
 	}
+	dropMootWarnings(p)
 	if len(p.Actions) > 0 {
 		hostEdit{Host: h.Ref, Switch: o.Name, SwitchSpec: &next}.foresee(p)
 	}

@@ -12,6 +12,8 @@ import (
 	"plumb.vmware/internal/core/site"
 )
 
+const adapterProperties = "config.network.vnic config.virtualNicManagerInfo"
+
 // user is a VM or a VMkernel adapter on a port group.
 type user struct {
 	name       string
@@ -100,7 +102,7 @@ func (h *host) users(f *core.Facts, network *site.Entity, group string) []user {
 func distributedUsers(f *core.Facts, s *site.Site, group *site.Entity, hosts []site.Ref) []user {
 	users := vmsOn(f, group, site.Ref{})
 	for _, ref := range hosts {
-		read, _ := site.Read[mo.HostSystem](f, ref, "config.network.vnic config.virtualNicManagerInfo")
+		read, _ := site.Read[mo.HostSystem](f, ref, adapterProperties)
 		config := core.Copy(core.Copy(read).Config)
 		for _, vmk := range adaptersOf(core.Copy(config.Network).Vnic, config.VirtualNicManagerInfo) {
 			if port := vmk.Spec.DistributedVirtualPort; port != nil && port.PortgroupKey == group.ID {
