@@ -6,12 +6,12 @@ cd "$(dirname "$0")/.."
 
 three_runs() {
 	printf '\n=== %s: dry run\n' "$1"
-	ansible-playbook --check --diff "$1"
+	ansible-playbook -i localhost, --check --diff "$1"
 	printf '\n=== %s: for real\n' "$1"
-	ansible-playbook --diff "$1"
+	ansible-playbook -i localhost, --diff "$1"
 	printf '\n=== %s: again\n' "$1"
 	status=0
-	output=$(ansible-playbook "$1") || status=$?
+	output=$(ansible-playbook -i localhost, "$1") || status=$?
 	printf '%s\n' "$output"
 	[ "$status" -eq 0 ] || exit "$status"
 	if printf '%s\n' "$output" | grep -q ' changed=[1-9]'; then
@@ -34,7 +34,7 @@ for variable in $(env | sed -n 's/^\(VMWARE_[A-Z_]*\)=.*/\1/p'); do
 	unset "$variable"
 done
 export ANSIBLE_COLLECTIONS_PATH="$PWD/build/collections"
-export ANSIBLE_INVENTORY=localhost, ANSIBLE_TRANSPORT=local
+export ANSIBLE_TRANSPORT=local
 
 while read -r playbook modes; do
 	case $playbook in '' | '#'*) continue ;; esac
