@@ -21,6 +21,8 @@ var (
 	ErrBusy = fmt.Errorf("another task is running: %w", ErrStale)
 	// ErrUnsure means that the step was sent, and its end was not seen.
 	ErrUnsure = errors.New("the outcome is unknown")
+	// ErrPartial is ErrUnsure for a step that ended after doing only some of its work.
+	ErrPartial = fmt.Errorf("a part of it was done: %w", ErrUnsure)
 )
 
 // Mark makes errors.Is(err, kind) true, and leaves the text alone.

@@ -25,8 +25,14 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 	}
 	if failed != nil && failed.Unsure && !step.IsWait(failed.Step) {
 		attempt := before.Actions[0]
-		switch {
-		case !seen:
+		// A plan that is refused may lack the step for that reason alone.
+		switch known := seen && len(after.Refusals) == 0; {
+		case errors.Is(cause, ErrPartial):
+			if j.Changed = true; known {
+				j.record(Applied{Action: attempt})
+			}
+			cause = fmt.Errorf("%w. Run the task again to finish", cause)
+		case !known:
 			j.Changed = true
 			cause = fmt.Errorf("%w. The server may have done it: run the task again", cause)
 		case !slices.ContainsFunc(after.Actions, attempt.repeats):
