@@ -113,7 +113,7 @@ func (w *Writer) esxcliAll(ctx context.Context, commands [][]string) error {
 	case strings.Contains(text, "already exists"), strings.Contains(text, "No such uplink"), strings.Contains(text, "Not found"):
 		return core.Mark(err, core.ErrStale)
 	case succeeded > 0:
-		return core.Mark(fmt.Errorf("%w. Before that, these had been carried out: %s", err, verbsOf(commands[:succeeded])), core.ErrUnsure)
+		return core.Mark(fmt.Errorf("%w. Before that, these had been carried out: %s", err, verbsOf(commands[:succeeded])), core.ErrPartial)
 	}
 	return err
 }

@@ -31,6 +31,8 @@ func (c *Client) editHostNetwork(ctx context.Context, s step.Step) error {
 
 // dvPortGroupSpec is the part of DVPortgroupConfigSpec that is used, in the schema's order. The
 // generated type drops an empty description and a count of zero, which the server reads as "no change".
+//
+//nolint:staticcheck // typeattr is an option of govmomi's XML encoder
 type dvPortGroupSpec struct {
 	ConfigVersion     string                      `xml:"configVersion,omitempty"`
 	Name              string                      `xml:"name,omitempty"`

@@ -3,7 +3,10 @@ package network
 import (
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/lab"
@@ -78,4 +81,20 @@ func TestBeaconProbingGetsABeacon(t *testing.T) {
 	r := vCenter(t)
 	r.Converge(vswitch, onSwitch("vSwitch0", "teaming: {network_failure_detection: beacon_probing}"))
 	require.NotNil(t, r.VSwitch(host, "vSwitch0").Spec.Bridge.(*types.HostVirtualSwitchBondBridge).Beacon)
+}
+
+func TestShellSaysHowFarItGot(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, lab.Options{Mode: lab.Free})
+	r.Must(vswitch, "{switch: lab}")
+	system := object.NewHostNetworkSystem(r.Admin, *rig.Named[mo.HostSystem](r, host).ConfigManager.NetworkSystem)
+	r.Lab.Inject(lab.Fault{Method: "ssh", Nth: 1, Before: func() {
+		spec := types.HostVirtualSwitchSpec{NumPorts: 8, Bridge: &types.HostVirtualSwitchBondBridge{NicDevice: []string{"vmnic1"}}}
+		assert.NoError(t, system.AddVirtualSwitch(t.Context(), "rival", &spec))
+	}})
+	result := r.Run(vswitch, "{switch: lab, mtu: 9000, nics: vmnic1}")
+	require.True(t, result.Failed && result.Changed)
+	require.NotContains(t, result.Paths(), "nics")
+	require.Contains(t, result.Msg, "--mtu=9000")
+	require.EqualValues(t, 9000, r.VSwitch(host, "lab").Mtu)
 }
