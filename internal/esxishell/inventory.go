@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -107,4 +108,12 @@ func (w *Writer) defaultVersion(ctx context.Context, poolRef step.Ref) (string, 
 		}
 	}
 	return "", errors.New("the host names no default hardware version: set hardware.version")
+}
+
+// LacksAdministratorRole reports whether the account is known not to have the one role that may use SSH.
+func (w *Writer) LacksAdministratorRole(ctx context.Context) bool {
+	const administrator = -1
+	server, _ := ask(ctx, w, site.About{}) // costs no request
+	root, err := observe[mo.Folder](ctx, w, server.Content.RootFolder, "effectiveRole")
+	return err == nil && len(root.EffectiveRole) > 0 && !slices.Contains(root.EffectiveRole, administrator)
 }

@@ -45,9 +45,9 @@ func (w *Writer) removeVM(ctx context.Context, s step.RemoveVM) error {
 	t := &transaction{}
 	t.lockVM(s.VM.Ref)
 	if s.KeepFiles {
-		t.vimCmd("vmsvc/unregister", s.VM.Ref.Value)
+		t.takeOut("vmsvc/unregister", s.VM.Ref)
 	} else {
-		t.vimCmd("vmsvc/destroy", s.VM.Ref.Value)
+		t.takeOut("vmsvc/destroy", s.VM.Ref)
 	}
 	t.commit()
 	// An invalid VM has no known place, and an inaccessible one none that can be reached.
@@ -59,6 +59,12 @@ func (w *Writer) removeVM(ctx context.Context, s step.RemoveVM) error {
 		}
 	}
 	return w.send(ctx, t)
+}
+
+// takeOut runs a verb that takes a VM out of the inventory. What counts is whether it is gone, not what vim-cmd says.
+func (t *transaction) takeOut(verb string, vm step.Ref) {
+	t.run(`try %[1]s %[2]s; said=$out; try vmsvc/power.getstate %[2]s; `+
+		`case $out in *.fault.NotFound*) ;; *) out=${said:-it had no effect}; fail;; esac`, verb, vm.Value)
 }
 
 // sweep removes those of the VM's directories that are left empty.
@@ -101,7 +107,7 @@ func (w *Writer) moveVM(ctx context.Context, s step.MoveVM) (step.Ref, error) {
 	t.statements = append(t.statements, "restore() { "+strings.Join(append(restore, script("rm -f %s", marker)), "; ")+"; }")
 	t.onFailure("rm -f %s", marker)
 	t.run("echo %s > %s", s.Pool.Value, marker)
-	t.vimCmd("vmsvc/unregister", s.VM.Ref.Value)
+	t.takeOut("vmsvc/unregister", s.VM.Ref)
 	t.commit()
 	t.statements = append(t.statements, "undo="+quote(back+" && id=$out && restore; "))
 	t.register(vmxPath, vm.Name, s.Pool)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"plumb.vmware/internal/core"
@@ -23,6 +24,10 @@ type transport struct {
 	client *vsphere.Client
 	shell  *esxishell.Writer
 	choice string
+	task   *modutil.Task
+	// auditing is set for a dry run by an account that the host would not let in over SSH.
+	auditing  bool
+	roleKnown sync.Once
 }
 
 func newTransport(client *vsphere.Client, conn *Connection, task *modutil.Task) (*transport, error) {
@@ -33,7 +38,7 @@ func newTransport(client *vsphere.Client, conn *Connection, task *modutil.Task) 
 	case conn.Transport == "ssh", conn.Transport == "auto" && server.Free:
 		client.PlanForShell()
 	}
-	return &transport{client, esxishell.New(conn.ssh(task.Progress), client), conn.Transport}, nil
+	return &transport{client: client, shell: esxishell.New(conn.ssh(task.Progress), client), choice: conn.Transport, task: task}, nil
 }
 
 func (c *Connection) ssh(progress func(string)) esxishell.Config {
@@ -49,12 +54,24 @@ func (c *Connection) ssh(progress func(string)) esxishell.Config {
 
 func (t *transport) Check(ctx context.Context, steps []step.Step) error {
 	switch server := t.client.Server(); {
+	case server.Shell && t.task.Check && t.isAudit(ctx):
+		return t.shell.Translatable(steps)
 	case server.Shell:
 		return t.shell.Check(ctx, steps)
 	case server.Free:
 		return errAPIForbidden
 	}
 	return nil
+}
+
+// isAudit spares a read-only account the login, whose failure would count towards locking it.
+func (t *transport) isAudit(ctx context.Context) bool {
+	t.roleKnown.Do(func() {
+		if t.auditing = t.shell.LacksAdministratorRole(ctx); t.auditing {
+			t.task.Warn("the account is no administrator, so this dry run could not prove that SSH would work")
+		}
+	})
+	return t.auditing
 }
 
 func (t *transport) Apply(ctx context.Context, s step.Step) (step.Ref, error) {

@@ -29,16 +29,22 @@ func freeHost(t *testing.T) *rig.Rig {
 	return rig.New(t, lab.Options{Mode: lab.Free})
 }
 
+func shellConfig(r *rig.Rig) esxishell.Config {
+	return esxishell.Config{
+		Host: r.Env["VMWARE_HOST"], Port: r.Lab.SSH().Port(), Username: r.Env["VMWARE_USER"], Password: r.Env["VMWARE_PASSWORD"],
+		HostKey: r.Env["VMWARE_SSH_HOST_KEY"], Timeout: time.Minute,
+	}
+}
+
 // newWriter returns the shell writer itself, for what no task can be made to meet.
 func newWriter(r *rig.Rig) *esxishell.Writer {
 	port, _ := strconv.Atoi(r.Env["VMWARE_PORT"])
-	sshPort, _ := strconv.Atoi(r.Env["VMWARE_SSH_PORT"])
-	host, user, password := r.Env["VMWARE_HOST"], r.Env["VMWARE_USER"], r.Env["VMWARE_PASSWORD"]
-	client, err := vsphere.Connect(r.T.Context(), vsphere.Config{Host: host, Port: port, Username: user, Password: password, Timeout: time.Minute})
+	config := shellConfig(r)
+	client, err := vsphere.Connect(r.T.Context(), vsphere.Config{
+		Host: config.Host, Port: port, Username: config.Username, Password: config.Password, Timeout: time.Minute,
+	})
 	require.NoError(r.T, err)
-	w := esxishell.New(esxishell.Config{
-		Host: host, Port: sshPort, Username: user, Password: password, HostKey: r.Env["VMWARE_SSH_HOST_KEY"], Timeout: time.Minute,
-	}, client)
+	w := esxishell.New(config, client)
 	r.T.Cleanup(func() {
 		w.Close()
 		require.NoError(r.T, client.Close(context.Background()))
@@ -67,7 +73,7 @@ func files(r *rig.Rig) []string {
 	var found []string
 	for _, top := range []string{"/vmfs/volumes/datastore1/", "/vmfs/volumes/Fast SSD 1/", "/vmfs/volumes/nfs1/", "/tmp/"} {
 		for line := range strings.Lines(sh(r, "cd '"+top+"' && find .")) {
-			if name := strings.TrimSuffix(line, "\n"); name != "." && !strings.HasPrefix(name, "./golden") {
+			if name := strings.TrimSuffix(line, "\n"); name != "." && !strings.HasPrefix(top+name, "/vmfs/volumes/datastore1/./golden") {
 				found = append(found, strings.TrimPrefix(top, "/vmfs/volumes/")+name[2:])
 			}
 		}

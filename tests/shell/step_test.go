@@ -31,6 +31,7 @@ func TestFileIsNotReplacedAfterAChangeBehindOurBack(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := freeHost(t)
 			w, vm := newWriter(r), r.VM("golden")
+			r.Lab.SetGuest("golden", lab.Guest{NoTools: true})
 			var theirs string
 			// The commands list the datastores, read the file, list the directory, and write.
 			r.Lab.Inject(lab.Fault{Method: lab.SSHMethod, Nth: 4, Before: func() {
@@ -220,6 +221,7 @@ func TestRemovalTakesTheResumeMarkAndTheDirectories(t *testing.T) {
 func TestDisksOfARunningVM(t *testing.T) {
 	r := freeHost(t)
 	w := newWriter(r)
+	r.Lab.SetGuest("golden", lab.Guest{NoTools: true}) // which would write keys of their own meanwhile
 	apply(r, w, step.Power{VM: target(r.VM("golden")), Op: step.PowerOn})
 	apply(r, w, edit(r.VM("golden"), newDisks("[Fast SSD 1]", 1)))
 
