@@ -161,3 +161,13 @@ func (c *call) sessionRef(kind string) ref {
 func notAuthenticated(obj ref) fault {
 	return &types.NotAuthenticated{NoPermission: types.NoPermission{Object: &obj, PrivilegeId: "System.View"}}
 }
+
+func init() {
+	// An entity's effective role is that of the login which asks.
+	computed("effectiveRole", func(c *call, entity mo.Entity) any {
+		if c.session != nil && c.session.readOnly {
+			return []int32{readOnlyRole}
+		}
+		return entity.Entity().EffectiveRole
+	})
+}
