@@ -143,6 +143,14 @@ func Given[T comparable](value T) *T {
 	return &value
 }
 
+// OrNull is nil for the zero value, which is how a change or a result says that there is none.
+func OrNull[T comparable](value T) any {
+	if Given(value) == nil {
+		return nil
+	}
+	return value
+}
+
 // Copy returns a shallow copy of what p points at, or a zero value. Facts are shared, and never edited in place.
 func Copy[T any](p *T) *T {
 	if p == nil {

@@ -6,6 +6,8 @@ import "plumb.vmware/internal/modutil"
 // All returns every module of the collection.
 func All() []modutil.Module {
 	return []modutil.Module{
+		Guest(),
+		Disk(),
 		ResourcePool(),
 		Folder(),
 		PortGroup(),

@@ -2,6 +2,7 @@ package rig
 
 import (
 	"cmp"
+	"fmt"
 	"net/url"
 	"reflect"
 	"slices"
@@ -131,3 +132,23 @@ func (vm VM) Setting(key string) string {
 
 // Running reports whether the VM is powered on.
 func (vm VM) Running() bool { return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn }
+
+// DiskShapes lists each disk's size in GiB and its format, as in "8 thin".
+func (vm VM) DiskShapes() []string {
+	var shapes []string
+	for _, disk := range vm.Disks() {
+		shapes = append(shapes, fmt.Sprint(disk.GiB, " ", disk.Format))
+	}
+	return shapes
+}
+
+// Marks lists the collection's own settings on the VM.
+func (vm VM) Marks() []string {
+	var keys []string
+	for _, option := range vm.Config.ExtraConfig {
+		if key := option.GetOptionValue().Key; strings.HasPrefix(key, "plumb.") {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

@@ -1,0 +1,60 @@
+package customize
+
+import (
+	"cmp"
+	"fmt"
+	"reflect"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+)
+
+// Changes describes a customization for the diff, without any secret.
+func Changes(stored string, spec types.CustomizationSpec) []core.Change {
+	var name types.BaseCustomizationName
+	switch identity := spec.Identity.(type) {
+	case *types.CustomizationLinuxPrep:
+		name = identity.HostName
+	case *types.CustomizationSysprep:
+		name = identity.UserData.ComputerName
+	}
+	if fixed, ok := name.(*types.CustomizationFixedName); ok && stored == "" {
+		return []core.Change{{Path: "customization.hostname", After: fixed.Name}}
+	}
+	return []core.Change{{Path: "customization_spec", After: stored}}
+}
+
+// Changes describes the addresses that the card in a slot is to get.
+func (a Addressing) Changes(slot int32) []core.Change {
+	var edit core.Edit
+	if a.IP.IsValid() {
+		edit.Note(fmt.Sprintf("networks[%d].ip", slot), nil, fmt.Sprintf("%s/%d", a.IP, cmp.Or(a.Netmask, a.IP.Mask)))
+	}
+	if a.IPv6.IsValid() {
+		edit.Note(fmt.Sprintf("networks[%d].ipv6", slot), nil, fmt.Sprintf("%s/%d", a.IPv6, cmp.Or(a.NetmaskV6, a.IPv6.Mask)))
+	}
+	return edit.Changes
+}
+
+// Canonical returns the options that are set, by their names. A digest of it is stored on VMs, so an
+// option that a later release adds must leave it unchanged while that option is not used.
+func Canonical(o Options, stored string, cards []Addressing) map[string]any {
+	all := map[string]any{"customization_spec": stored}
+	collect(all, "customization.", reflect.ValueOf(o))
+	for i, card := range cards {
+		card.Netmask, card.NetmaskV6, card.Type = cmp.Or(card.Netmask, card.IP.Mask), cmp.Or(card.NetmaskV6, card.IPv6.Mask), ""
+		collect(all, fmt.Sprintf("networks[%d].", i), reflect.ValueOf(card))
+	}
+	return all
+}
+
+func collect(into map[string]any, prefix string, options reflect.Value) {
+	for field, value := range options.Fields() {
+		if field.Anonymous {
+			collect(into, prefix, value)
+		} else if !value.IsZero() {
+			into[prefix+field.Tag.Get("arg")] = value.Interface()
+		}
+	}
+}

@@ -1,0 +1,131 @@
+package hardware
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+)
+
+// VAppProperty is one entry of the vapp_properties option.
+type VAppProperty struct {
+	ID               string  `arg:"id" required:"true" doc:"The property's id."`
+	Value            *string `arg:"value" secret:"content" doc:"Its value, which no result or diff shows."`
+	Type             string  `arg:"type" doc:"Its OVF type; a new one is a C(string)."`
+	Operation        string  `arg:"operation" choices:"add,edit,remove" doc:"C(remove) removes it. Otherwise it is added or edited as need be."`
+	ClassID          string  `arg:"classId" doc:"The class of its product section."`
+	InstanceID       string  `arg:"instanceId" doc:"The instance of its product section."`
+	Category         string  `arg:"category" doc:"Its heading in the vSphere client."`
+	Label            string  `arg:"label" doc:"Its label there."`
+	Description      string  `arg:"description" doc:"Its help text there."`
+	DefaultValue     string  `arg:"defaultValue" secret:"content" doc:"What applies while it has no value."`
+	UserConfigurable *bool   `arg:"userConfigurable" doc:"Whether it may be set at deployment; a new one may."`
+}
+
+func (p VAppProperty) sameAs(other VAppProperty) bool {
+	return p.ID == other.ID && p.ClassID == other.ClassID && p.InstanceID == other.InstanceID
+}
+
+func (p VAppProperty) means(info types.VAppPropertyInfo) bool {
+	return p.ID == info.Id && cmp.Or(p.ClassID, info.ClassId) == info.ClassId && cmp.Or(p.InstanceID, info.InstanceId) == info.InstanceId
+}
+
+func (e *editor) vAppProperties(list []VAppProperty) {
+	if len(list) == 0 || e.needsVCenter("vapp_properties", "Pass values to the guest in advanced_settings, cloud_init or ovf_properties") {
+		return
+	}
+	info, spec := new(types.VmConfigInfo), new(types.VmConfigSpec)
+	if e.config.VAppConfig != nil {
+		info = core.Copy(e.config.VAppConfig.GetVmConfigInfo())
+	} else {
+		// Without a transport the guest would never see them.
+		spec.OvfEnvironmentTransport = []string{"com.vmware.guestInfo"}
+	}
+	info.Property = slices.Clone(info.Property)
+	for _, want := range list {
+		spec.Property = append(spec.Property, e.vAppProperty(info, want)...)
+	}
+	if len(spec.Property) > 0 {
+		e.config.VAppConfig, e.spec.VAppConfig = info, spec
+	}
+}
+
+func (e *editor) vAppProperty(info *types.VmConfigInfo, want VAppProperty) []types.VAppPropertySpec {
+	path, before := "vapp_properties["+want.ID+"]", len(e.Changes)
+	nextKey := int32(0)
+	for _, known := range [][]types.VAppPropertyInfo{info.Property, propertiesOf(e.before.Config)} {
+		for _, p := range known {
+			nextKey = max(nextKey, p.Key+1)
+		}
+	}
+	i := slices.IndexFunc(info.Property, want.means)
+	if i >= 0 && slices.ContainsFunc(info.Property[i+1:], want.means) {
+		e.Plan.Refuse("%s: several product sections have this id. Say which with classId and instanceId", path)
+	}
+	operation := types.ArrayUpdateOperationEdit
+	switch {
+	case i < 0 && want.Operation == "remove":
+		return nil
+	case want.Operation == "remove":
+		e.note(path, core.Hidden, nil, off)
+		removal := removeProperty(info.Property[i].Key)
+		info.Property = slices.Delete(info.Property, i, i+1)
+		return []types.VAppPropertySpec{removal}
+	case i < 0:
+		e.note(path, nil, core.Hidden, off)
+		operation, i = types.ArrayUpdateOperationAdd, len(info.Property)
+		info.Property = append(info.Property, types.VAppPropertyInfo{
+			Key: nextKey, Id: want.ID, ClassId: want.ClassID, InstanceId: want.InstanceID, Type: "string", UserConfigurable: new(true), Value: core.Or(want.Value, ""),
+		})
+	}
+	p := &info.Property[i]
+	var specs []types.VAppPropertySpec
+	if value := core.Or(want.Value, p.Value); value != p.Value && e.canCompare(path, *p) {
+		e.note(path, core.Hidden, core.Hidden, off)
+		if p.Value = value; value == "" {
+			// An edit cannot carry an empty value, so the property is declared anew.
+			specs = append(specs, removeProperty(p.Key))
+			operation, p.Key = types.ArrayUpdateOperationAdd, nextKey
+		}
+	}
+	if value := cmp.Or(want.DefaultValue, p.DefaultValue); value != p.DefaultValue {
+		e.note(path+".defaultValue", core.Hidden, core.Hidden, off)
+		p.DefaultValue = value
+	}
+	set(e, path+".type", &p.Type, &p.Type, core.Given(want.Type), off)
+	set(e, path+".category", &p.Category, &p.Category, core.Given(want.Category), off)
+	set(e, path+".label", &p.Label, &p.Label, core.Given(want.Label), off)
+	set(e, path+".description", &p.Description, &p.Description, core.Given(want.Description), off)
+	setOptional(e, path+".userConfigurable", &p.UserConfigurable, &p.UserConfigurable, false, want.UserConfigurable, off)
+	if len(e.Changes) == before {
+		return nil
+	}
+	return append(specs, types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: operation}, Info: new(*p)})
+}
+
+// canCompare is false for a password, which the server never shows. A new VM is sent it once.
+func (e *editor) canCompare(path string, p types.VAppPropertyInfo) bool {
+	if p.Value != "" || !strings.HasPrefix(p.Type, "password") {
+		return true
+	}
+	sent := core.Did(e.Facts.Done, func(s step.Reconfigure) bool { return s.Spec.VAppConfig != nil })
+	if !sent && !e.Fresh {
+		e.Plan.Warn("%s is a password, which the server does not show, so it was left as it is. To change it, remove the property and add it again", path)
+	}
+	return e.Fresh && !sent
+}
+
+func removeProperty(key int32) types.VAppPropertySpec {
+	return types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationRemove, RemoveKey: key}}
+}
+
+func propertiesOf(config *types.VirtualMachineConfigInfo) []types.VAppPropertyInfo {
+	if config.VAppConfig == nil {
+		return nil
+	}
+	return config.VAppConfig.GetVmConfigInfo().Property
+}
