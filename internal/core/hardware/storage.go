@@ -24,7 +24,7 @@ func Reach(f *core.Facts, s *site.Site, host site.Ref, kind site.Kind) []*site.E
 		reached[ref] = true
 	}
 	return slices.DeleteFunc(s.All(nil, kind), func(e *site.Entity) bool {
-		return e.Uplink || !reached[e.Ref] && !slices.Contains(e.ExtraHosts, host)
+		return e.Uplink || !e.ReachedBy(host, reached[e.Ref])
 	})
 }
 
