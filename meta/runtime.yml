@@ -10,6 +10,7 @@ action_groups:
     - vsphere_file
     - vsphere_folder
     - vsphere_portgroup
+    - vsphere_vapp
 plugin_routing:
   modules:
     esxi_disk:
@@ -27,5 +28,7 @@ plugin_routing:
     vsphere_folder:
       action_plugin: plumb.vmware.plumb
     vsphere_portgroup:
+      action_plugin: plumb.vmware.plumb
+    vsphere_vapp:
       action_plugin: plumb.vmware.plumb
 requires_ansible: '>=2.14.0'

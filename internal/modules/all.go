@@ -10,6 +10,7 @@ func All() []modutil.Module {
 		Disk(),
 		ResourcePool(),
 		Folder(),
+		VApp(),
 		PortGroup(),
 		VSwitch(),
 		Snapshot(),

@@ -77,7 +77,7 @@ func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 		return nil
 	}
 	held.Allocation = spec.Update(p, pool.Ref, held.Allocation)
-	held.Permissions = spec.Options.Plan(f, p, pool.Ref, held.Permissions)
+	held.Permissions = spec.Plan(f, p, pool.Ref, held.Permissions)
 	if len(p.Actions) > 0 {
 		if isRoot(s, pool) {
 			p.Refuse("resource_pool: %s is a root pool, whose allocation and permissions are those of its cluster or host. Name a pool below it", s.Path(pool.Ref))

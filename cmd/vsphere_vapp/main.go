@@ -1,0 +1,9 @@
+// Command vsphere_vapp is that module as a binary of its own.
+package main
+
+import (
+	"plumb.vmware/internal/modules"
+	"plumb.vmware/internal/modutil"
+)
+
+func main() { modutil.Main(modules.VApp()) }
