@@ -146,6 +146,19 @@ func (g *planner) suits(s *site.Site, host *site.Entity) bool {
 	return suits
 }
 
+// memberOfNamedVApp tells a VM from its namesakes in clones of the vApp that resource_pool names. It may return nil.
+func (g *planner) memberOfNamedVApp() *site.VM {
+	found, _ := g.Matches(g.facts)
+	found = slices.DeleteFunc(found, func(vm *site.VM) bool {
+		app := vm.Near.Get(vm.VApp)
+		return app == nil || g.ResourcePool == "" || !vm.Near.Names(g.ResourcePool, app)
+	})
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
+}
+
 // wantedPool returns the pool that an existing VM has to move to, or nil.
 func (g *planner) wantedPool() *site.Entity {
 	current := g.vm.Near.Get(g.vm.Pool)

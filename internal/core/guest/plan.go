@@ -82,7 +82,7 @@ func (g *planner) find() bool {
 		if g.vm == nil && !g.facts.Waiting() {
 			err = errors.New("it was created, but cannot be read. Check that the account may see it, and that nothing else deleted it")
 		}
-	} else {
+	} else if g.vm = g.memberOfNamedVApp(); g.vm == nil {
 		g.vm, err = g.Find(g.facts)
 	}
 	if g.facts.Waiting() || g.plan.Refused("", err) {

@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -52,7 +53,7 @@ func (id *Identity) Matches(f *core.Facts) (inside, outside []*VM) {
 	for _, ref := range id.candidates(f) {
 		switch vm, _ := core.Ask(f, VMAt{Ref: ref}); {
 		case vm == nil || !id.fits(vm):
-		case id.Holds(vm.Near, vm.Home()):
+		case id.Holds(vm.Near, vm.Home()) || id.endsInVAppOf(vm):
 			inside = append(inside, vm)
 		default:
 			outside = append(outside, vm)
@@ -65,6 +66,14 @@ func (id *Identity) Matches(f *core.Facts) (inside, outside []*VM) {
 		return cmp.Or(cmp.Compare(len(a.Ref.Value), len(b.Ref.Value)), cmp.Compare(a.Ref.Value, b.Ref.Value))
 	})
 	return inside, outside
+}
+
+// endsInVAppOf reports whether the folder is written with the VM's vApp at its end, as in VM.Path.
+// The members of a cloned vApp have the names of the originals, and often their folder.
+func (id *Identity) endsInVAppOf(vm *VM) bool {
+	folder, last := path.Split(strings.TrimRight(id.Folder, "/"))
+	return vm.VApp.Value != "" && slices.Equal(Segments(last), []string{vm.Near.Name(vm.VApp)}) &&
+		Scope{Datacenter: id.Datacenter, Folder: "/" + folder}.Holds(vm.Near, vm.Home())
 }
 
 // Find returns the one VM that the options name, or nil if there is none or the facts are Waiting.
