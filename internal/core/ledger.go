@@ -16,6 +16,7 @@ type Record struct {
 	Server string `json:"server"`
 	Kind   string `json:"kind"`
 	Key    string `json:"key"`
+	Query  []byte `json:"query"` // JSON
 	What   string `json:"what"`
 	Answer []byte `json:"answer"` // deflated JSON: a fleet leaves thousands of VMs here
 }
@@ -56,6 +57,21 @@ func AllForeseen[A any](f *Facts, q Query[A]) []A {
 		answers = append(answers, decoded[A](e))
 	}
 	return answers
+}
+
+// ForeseenQueries returns the queries of type Q that earlier tasks foresaw an answer to, oldest first.
+func ForeseenQueries[Q any](f *Facts) []Q {
+	if f.ledger == nil {
+		return nil
+	}
+	entries := f.ledger.byKind[kindOf(*new(Q))]
+	queries := make([]Q, len(entries))
+	for i, e := range entries {
+		if err := json.Unmarshal(e.Query, &queries[i]); err != nil {
+			panic(fmt.Errorf("read the dry run's record of %s: %w", e.Key, err))
+		}
+	}
+	return queries
 }
 
 // Ledger holds the newest record for each query.
@@ -130,7 +146,11 @@ func (p *Plan) records(server string) ([]Record, error) {
 		}
 		_, _ = deflater.Write([]byte(`}`))
 		_ = deflater.Close()
-		records = append(records, Record{server, kindOf(f.query), fmt.Sprint(f.query), f.what, packed.Bytes()})
+		query, err := json.Marshal(f.query)
+		if err != nil {
+			return nil, fmt.Errorf("record %s for later tasks: %w", f.query, err)
+		}
+		records = append(records, Record{server, kindOf(f.query), fmt.Sprint(f.query), query, f.what, packed.Bytes()})
 	}
 	return records, nil
 }
