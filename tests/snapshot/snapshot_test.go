@@ -169,6 +169,7 @@ func TestRemovalStaysInItsDatacenter(t *testing.T) {
 		take(r, "a")
 		_, err := r.Lab.AddDatacenter("DC1")
 		require.NoError(t, err)
+		r.Refused(module, task("datacenter: DC2, state: remove_all"), `no datacenter "DC2"`)
 		assert.Len(t, r.Unchanged(module, task("datacenter: DC1, state: remove_all")).Warnings, 1)
 		assert.Equal(t, "a*", r.VM(vmName).SnapshotTree())
 	}, lab.VCenter)

@@ -44,7 +44,10 @@ func observe(f *core.Facts, s *site.Site, datacenter *site.Entity, path site.Pat
 		return p, nil
 	}
 	p.beside, _ = core.Ask(f, Listing{Location: at.At(at.Path.Dir()), Prefix: strings.TrimSuffix(path.Base(), ".vmdk")})
-	p.info = p.entry(path.Base())
+	if p.info = p.entry(path.Base()); p.info == nil {
+		p.info = ofPlannedVM(f, at.Path)
+		p.foreseen = p.info != nil
+	}
 	return p, nil
 }
 
@@ -80,8 +83,8 @@ func (p *place) parts() []string {
 
 // known returns what can be said of the file without reading it.
 func (p *place) known() Content {
-	if seen, ok := core.Foreseen(p.facts, foreseenFile{Location: p.Location}); ok {
-		return seen.Content
+	if content, ok := core.Foreseen(p.facts, foreseenContent{Location: p.Location}); ok {
+		return content
 	}
 	if p.info.Size > smallFile {
 		// A record is written just before its part is moved, and times may be in whole seconds.
@@ -118,5 +121,8 @@ func extents(descriptor string) (names []string) {
 
 // isDisk reports whether the file is a descriptor, which is of no use without the data beside it.
 func (p *place) isDisk() bool {
+	if disk, ok := core.Foreseen(p.facts, site.DiskAt{Location: p.Location}); ok {
+		return disk != nil
+	}
 	return slices.ContainsFunc(extents(p.Path.Base()), func(name string) bool { return p.entry(name) != nil })
 }

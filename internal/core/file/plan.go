@@ -129,5 +129,5 @@ func (s *planner) foresee(at site.Location, info *site.FileInfo, content Content
 		what = "the removal of " + what
 	}
 	core.Foresee(s.Plan, site.FileAt{Location: at}, info, what)
-	core.Foresee(s.Plan, foreseenFile{Location: at}, foresight{at, content}, "")
+	core.Foresee(s.Plan, foreseenContent{Location: at}, content, "")
 }

@@ -37,13 +37,8 @@ type Digest struct {
 	Version string
 }
 
-// foreseenFile is what an earlier task of the dry run would have put at a location.
-type foreseenFile struct {
-	core.Gives[foresight]
+// foreseenContent is what an earlier task of the dry run would have put at a location.
+type foreseenContent struct {
+	core.Gives[Content]
 	site.Location
-}
-
-type foresight struct {
-	At      site.Location
-	Content Content
 }

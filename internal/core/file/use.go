@@ -9,6 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/site"
 )
 
@@ -52,12 +53,37 @@ func deviceFiles(config *types.VirtualMachineConfigInfo) (files []string) {
 	return files
 }
 
+// plannedFiles gives the files of a VM that only a dry run has made the names that the server would.
+func plannedFiles(vm *site.VM) []string {
+	if vm == nil || vm.Config == nil || !site.IsPlanned(vm.Ref) {
+		return nil
+	}
+	name := site.Escape(vm.Name)
+	stem := site.Path{Datastore: vm.Near.PathOf(vm.Config.Files.VmPathName).Datastore, File: name}.Join(name).String()
+	if len(hardware.DisksOf(vm)) == 0 {
+		return []string{stem + ".vmx"}
+	}
+	return []string{stem + ".vmx", stem + ".vmdk", stem + "-flat.vmdk"}
+}
+
+// ofPlannedVM returns what such a VM would have put at a path, or nil.
+func ofPlannedVM(f *core.Facts, path site.Path) *site.FileInfo {
+	for _, seen := range site.ForeseenVMs(f) {
+		for _, name := range plannedFiles(seen.VM) {
+			if file := seen.VM.Near.PathOf(name); path.Holds(file) {
+				return &site.FileInfo{Directory: path != file}
+			}
+		}
+	}
+	return nil
+}
+
 // users lists the VMs as the earlier tasks of a dry run would have left them, and those that they would have deleted.
 func (s *planner) users() (users, deleted []user) {
 	foreseen := map[site.Ref]*site.VM{}
 	for _, seen := range site.ForeseenVMs(s.facts) {
 		if foreseen[seen.Ref] = seen.VM; seen.VM != nil && seen.VM.Config != nil {
-			files := slices.Concat(seen.VM.Files, deviceFiles(seen.VM.Config), []string{seen.VM.Config.Files.VmPathName})
+			files := slices.Concat(seen.VM.Files, deviceFiles(seen.VM.Config), []string{seen.VM.Config.Files.VmPathName}, plannedFiles(seen.VM))
 			users = append(users, user{ref: seen.Ref, name: seen.VM.Name, files: files, stores: seen.VM.Datastores})
 		}
 	}
@@ -115,9 +141,9 @@ func (s *planner) requireEmpty() {
 		return
 	}
 	names := slices.Collect(maps.Keys(listing))
-	for _, seen := range core.AllForeseen(s.facts, foreseenFile{}) {
-		if seen.At.Path.Dir() == s.at.Path && seen.At.Browser == s.at.Browser {
-			names = append(names, seen.At.Path.Base())
+	for _, seen := range core.ForeseenQueries[site.FileAt](s.facts) {
+		if seen.Path.Dir() == s.at.Path && seen.Browser == s.at.Browser {
+			names = append(names, seen.Path.Base())
 		}
 	}
 	slices.Sort(names)

@@ -56,7 +56,10 @@ func layered(disk *backing) *backing {
 		depth++
 	}
 	delta := *disk
-	delta.Parent, delta.FileName = disk, fmt.Sprintf("%s-%06d.vmdk", stem(disk), depth)
+	// A disk that only a dry run has made has no name yet.
+	if delta.Parent = disk; strings.HasSuffix(disk.FileName, ".vmdk") {
+		delta.FileName = fmt.Sprintf("%s-%06d.vmdk", stem(disk), depth)
+	}
 	return &delta
 }
 

@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
 )
@@ -26,6 +27,10 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) *State {
 		return nil
 	}
 	if found, _ := o.Matches(f); len(found) == 0 && (o.State == absent || o.State == removeAll) {
+		if s, known := site.Load(f, site.Settled{}); known {
+			_, misspelt := s.FindDatacenter(o.Datacenter)
+			p.Refused("datacenter", misspelt)
+		}
 		p.Warn("nothing to remove: %s", err)
 		return &State{Snapshots: []Info{}}
 	}
@@ -39,8 +44,7 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) *State {
 		if vm.Config.Template {
 			p.Refuse("it is a template, whose snapshots cannot change. Turn it into a VM first, with is_template: false in esxi_guest")
 		}
-		s.vm.Config = withoutSecrets(s.vm.Config)
-		site.ForeseeVM(p, vm.Ref, vm.Name, s.vm)
+		site.ForeseeVM(p, vm.Ref, vm.Name, hardware.WithoutSecrets(s.vm))
 	} else if vm.Runtime.ConsolidationNeeded {
 		p.Warn("the server could not merge the disks of a removed snapshot. Consolidate them in the vSphere client")
 	}

@@ -2,12 +2,12 @@ package snapshot
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
 )
@@ -18,7 +18,7 @@ func configOf(n node) site.Object[mo.VirtualMachineSnapshot] {
 
 // foreseeConfig lets a later task of the dry run revert to a snapshot that only this one would take.
 func (s *planner) foreseeConfig(n node) {
-	core.Foresee(s.Plan, configOf(n), &mo.VirtualMachineSnapshot{Config: *withoutSecrets(s.vm.Config)}, "")
+	core.Foresee(s.Plan, configOf(n), &mo.VirtualMachineSnapshot{Config: *hardware.WithoutSecrets(s.vm).Config}, "")
 }
 
 // revert is planned once in every run: the server does not say whether the guest has written since the snapshot.
@@ -57,14 +57,4 @@ func (s *planner) restore(saved types.VirtualMachineConfigInfo) {
 	}
 	saved.Name, saved.Files = s.vm.Config.Name, s.vm.Config.Files
 	s.vm.Config = withBackings(&saved, layered)
-}
-
-// withoutSecrets leaves out where user data and OVF properties are kept, since a dry run's records go to a file.
-func withoutSecrets(config *types.VirtualMachineConfigInfo) *types.VirtualMachineConfigInfo {
-	public := *config
-	public.VAppConfig = nil
-	public.ExtraConfig = slices.DeleteFunc(slices.Clone(config.ExtraConfig), func(option types.BaseOptionValue) bool {
-		return strings.HasPrefix(strings.ToLower(option.GetOptionValue().Key), "guestinfo.")
-	})
-	return &public
 }
