@@ -26,6 +26,7 @@ notes:
   - C(state=poweredon) on a vApp that runs in part starts the remaining members, in their order.
   - I(timeout) must be longer than the longest start or stop delay.
   - To create a VM inside a vApp, give the vApp's name to C(esxi_guest) as C(resource_pool).
+  - A member is in the vApp's folder, and the vApp is its resource pool. An C(esxi_guest) task for it must name those, or neither.
   - The members of a clone keep their names. Other modules tell them from the originals by the vApp's name at the end of C(folder), as in C(/DC0/vm/staging).
 options:
   cluster:

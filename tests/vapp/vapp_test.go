@@ -122,6 +122,8 @@ func TestPlacement(t *testing.T) {
 	r.Must("esxi_resource_pool", `resource_pool: p`)
 	r.Converge(module, `{name: a, folder: f}`)
 	require.Equal(t, rig.Named[mo.Folder](r, "f").Self, *held(r, "a").ParentFolder)
+	r.Must(module, `name: stray`)
+	require.Contains(t, r.Converge(module, `{name: a, members: [stray]}`).Warnings[0], `"stray" leaves folder /DC0/vm for the vApp's, /DC0/vm/f`)
 	r.Converge(module, `{name: a, resource_pool: p}`)
 	require.Equal(t, rig.Named[mo.ResourcePool](r, "p").Self, *held(r, "a").Parent)
 	r.Refused("esxi_resource_pool", `{resource_pool: p, state: absent}`, `holds "a"`)

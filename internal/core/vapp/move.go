@@ -17,6 +17,13 @@ func (pl *planner) moveIn(m member) {
 	if from := pl.site.Above(m.parent(), site.VApp); from != nil {
 		changes = append(changes, core.Change{Path: pathOf(m) + "parent_vapp", Before: from.Name, After: pl.Name})
 	}
+	from, to := pl.site.FolderOf(m.ref), pl.site.FolderOf(pl.app.Ref)
+	if m.vm != nil {
+		from = m.vm.Home()
+	}
+	if from != to {
+		pl.p.Warn("%q leaves folder %s for the vApp's, %s. A task that still gives it the old folder will not find it, and may create another", m.name, pl.site.Path(from), pl.site.Path(to))
+	}
 	pl.app.drop(m.ref)
 	pl.move(m, &pl.app.Entity, site.Ref{}, changes...)
 	if m.vm != nil {
