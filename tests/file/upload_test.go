@@ -3,6 +3,7 @@ package file
 import (
 	"crypto/sha256"
 	"fmt"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -42,7 +43,7 @@ func plant(r *rig.Rig, path, content string) {
 func readContent(result rig.Result, name string) bool {
 	return slices.ContainsFunc(result.Requests, func(request lab.Request) bool {
 		text, _ := request.Body.(string)
-		return strings.HasSuffix(text, "/"+name) && (request.Method == "GET" || strings.HasPrefix(text, "sha256sum"))
+		return strings.HasSuffix(text, "/"+name) && (request.Method == http.MethodGet || strings.HasPrefix(text, "sha256sum"))
 	})
 }
 
@@ -54,10 +55,10 @@ func TestUploadGoesToAPartAndIsNotReadAgain(t *testing.T) {
 		assert.Equal(t, map[string]any{"path": iso, "state": "file", "size": float64(len(first)), "sha256": digest(first)}, result.Get("file"))
 		for _, request := range result.Requests {
 			text, _ := request.Body.(string)
-			if request.Method == "PUT" || strings.HasPrefix(text, "cat >") {
+			if request.Method == http.MethodPut || strings.HasPrefix(text, "cat >") {
 				assert.Regexp(t, `\.plumb-(part|sum)$`, text)
 			}
-			assert.False(t, r.Mode == lab.Free && (request.Method == "PUT" || request.Method == "GET"), "a free host was asked to %s", request.Method)
+			assert.False(t, r.Mode == lab.Free && (request.Method == http.MethodPut || request.Method == http.MethodGet), "a free host was asked to %s", request.Method)
 		}
 		assert.False(t, readContent(r.Unchanged(module, upload), "a.iso"))
 	})
