@@ -61,10 +61,10 @@ func (w *Writer) removeVM(ctx context.Context, s step.RemoveVM) error {
 	return w.send(ctx, t)
 }
 
-// takeOut runs a verb that takes a VM out of the inventory. What counts is whether it is gone, not what vim-cmd says.
+// takeOut runs a verb that takes a VM out of the inventory. Any one answer of vim-cmd may be false, so it looks as well.
 func (t *transaction) takeOut(verb string, vm step.Ref) {
-	t.run(`try %[1]s %[2]s; said=$out; try vmsvc/power.getstate %[2]s; `+
-		`case $out in *.fault.NotFound*) ;; *) out=${said:-it had no effect}; fail;; esac`, verb, vm.Value)
+	t.run(`try %[1]s %[2]s; status=$?; said=$out; ! try vmsvc/power.getstate %[2]s && `+
+		`case $status:$out in 0:*|*.fault.NotFound*) ;; *) false;; esac || { out=${said:-it had no effect}; fail; }`, verb, vm.Value)
 }
 
 // sweep removes those of the VM's directories that are left empty.
@@ -118,7 +118,9 @@ func (w *Writer) moveVM(ctx context.Context, s step.MoveVM) (step.Ref, error) {
 
 // restoration returns the commands that give the VM with the id $id what this one has. Failures collect in $lost.
 func (w *Writer) restoration(ctx context.Context, vm *mo.VirtualMachine) (commands []string, err error) {
-	const collect = ` || lost="$lost $out"`
+	insist := func(what, args string) {
+		commands = append(commands, "try "+args+" || try "+args+` || lost="$lost"`+quote("it has lost "+what+", which you must set again. "))
+	}
 	server, err := ask(ctx, w, site.About{})
 	if err != nil {
 		return nil, err
@@ -129,8 +131,8 @@ func (w *Writer) restoration(ctx context.Context, vm *mo.VirtualMachine) (comman
 	}
 	for _, p := range vm.Permission {
 		if i := slices.IndexFunc(manager.RoleList, func(role types.AuthorizationRole) bool { return role.RoleId == p.RoleId }); i >= 0 {
-			commands = append(commands, "try vimsvc/auth/entity_permission_add vim.VirtualMachine:$id "+
-				words(p.Principal, strconv.FormatBool(p.Group), manager.RoleList[i].Name, strconv.FormatBool(p.Propagate))+collect)
+			insist("the permission of "+p.Principal, "vimsvc/auth/entity_permission_add vim.VirtualMachine:$id "+
+				words(p.Principal, strconv.FormatBool(p.Group), manager.RoleList[i].Name, strconv.FormatBool(p.Propagate)))
 		}
 	}
 	host, err := observe[mo.HostSystem](ctx, w, core.Or(vm.Runtime.Host, step.Ref{}), "config.autoStart")
@@ -139,7 +141,7 @@ func (w *Writer) restoration(ctx context.Context, vm *mo.VirtualMachine) (comman
 	}
 	for _, entry := range core.Copy(core.Copy(host.Config).AutoStart).PowerInfo {
 		if entry.Key == vm.Self {
-			commands = append(commands, "try "+autostartVerb+" -- $id "+words(autostartArgs(entry)...)+collect)
+			insist("its autostart entry", autostartVerb+" -- $id "+words(autostartArgs(entry)...))
 		}
 	}
 	return commands, nil

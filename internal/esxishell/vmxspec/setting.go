@@ -38,7 +38,6 @@ var plainFields = []struct{ field, key string }{
 	{"MemoryAllocation.Reservation", "sched.mem.min"},
 	{"MemoryAllocation.Reservation", "sched.mem.minSize"},
 	{"MigrateEncryption", "migrate.encryptionMode"},
-	{"FtEncryptionMode", "ftcpt.ftEncryptionMode"},
 }
 
 // hardwareKey matches keys that the API neither takes nor shows as advanced settings. Written to the
