@@ -98,6 +98,22 @@ options:
       unit_number:
         description: The drive's place on its controller. Must be at least 0.
         type: int
+  cloud_init:
+    description: Data for cloud-init's VMware data source. A change is an edit in place, which the guest acts on only when it boots with a new C(instance-id). On a free host the edit needs the VM off.
+    type: dict
+    suboptions:
+      metadata:
+        description: YAML text or a mapping. C(instance-id) defaults to an id of this VM alone, and C(local-hostname) to its name. Kept out of all output.
+        type: raw
+      network_config:
+        description: Network configuration of version 1 or 2, as YAML text or a mapping. An empty text removes it. Kept out of all output.
+        type: raw
+      userdata:
+        description: Text, or a mapping, which gains its C(#cloud-config) line. An empty text removes it. Kept out of all output.
+        type: raw
+      vendordata:
+        description: As I(userdata), which overrides it. Kept out of all output.
+        type: raw
   cluster:
     description: The cluster. Read only at creation.
     type: str
@@ -398,6 +414,9 @@ options:
       vpmc_enabled:
         description: Show CPU performance counters to the guest.
         type: bool
+  ignition:
+    description: An Ignition config, as JSON text or as a mapping. The guest reads it at its first boot only. An empty text removes it. Kept out of all output.
+    type: raw
   is_template:
     description: Whether it is a template; vCenter only. With C(true), a template is turned into a VM for as long as it takes to change it.
     type: bool

@@ -8,6 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/cloudinit"
 	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
@@ -99,6 +100,7 @@ func (g *planner) inherit(b *birth, source *site.VM, stage string, copies []copi
 	for _, key := range []string{step.ResumeKey, customizedKey, hardware.GuestDisksKey} {
 		settings = append(settings, hardware.Setting{Key: key})
 	}
+	settings = append(settings, cloudinit.ForClone(source, g.Name)...)
 	var sent []types.BaseOptionValue
 	g.vm, sent = hardware.WithSettings(g.vm, settings...)
 	return sent

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"plumb.vmware/internal/core/cloudinit"
 	"plumb.vmware/internal/core/customize"
 	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/permission"
@@ -28,6 +29,7 @@ const (
 type (
 	configuration = hardware.Options
 	access        = permission.Options
+	seed          = cloudinit.Options
 )
 
 // Options describe one VM.
@@ -37,6 +39,7 @@ type Options struct {
 	Origin
 	Placement
 	configuration
+	seed
 	access
 	Consent
 	IsTemplate   *bool          `arg:"is_template" doc:"Whether it is a template; vCenter only. With C(true), a template is turned into a VM for as long as it takes to change it."`
@@ -83,6 +86,7 @@ type Waits struct {
 // Validate implements modutil's hook.
 func (o *Options) Validate(bad func(option, problem string)) {
 	o.CheckIdentity(bad)
+	o.checkGuestInfo(bad)
 	switch {
 	case o.Snapshot != "" && o.Template == "":
 		bad("snapshot_src", "needs template")

@@ -117,7 +117,7 @@ func (g *planner) converge() {
 }
 
 func (g *planner) context() hardware.Context {
-	c := hardware.Context{Facts: g.facts, Plan: g.plan, Server: g.server, Fresh: g.fresh}
+	c := hardware.Context{Facts: g.facts, Plan: g.plan, Server: g.server, Fresh: g.fresh, Settings: g.guestInfo()}
 	if g.fresh {
 		c.Format = g.Convert
 	}

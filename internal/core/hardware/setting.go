@@ -138,7 +138,9 @@ func (e *editor) settings(list []Setting) {
 		if e.write(want.Key, want.Value); want.Path != "" {
 			e.Note(want.Path, shown(want.Key, have), shown(want.Key, want.Value))
 		}
-		e.needs(cmp.Or(want.Path, want.Key), live)
+		if want.Path != "" || len(e.cold) == 0 {
+			e.needs(cmp.Or(want.Path, want.Key), live)
+		}
 	}
 }
 
