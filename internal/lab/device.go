@@ -67,6 +67,12 @@ func (e *edit) changeDevices(spec *types.VirtualMachineConfigSpec) fault {
 			return f
 		}
 	}
+	// Judged at the end: a controller is retyped by removing it, adding its successor, and then moving its disks.
+	for _, d := range e.devices() {
+		if key := d.GetVirtualDevice().ControllerKey; key != 0 && e.devices().FindByKey(key) == nil {
+			return badOperation("The controller still has devices.")
+		}
+	}
 	if e.isLive() {
 		assignPCISlots(e.devices())
 	}
@@ -194,10 +200,6 @@ func (e *edit) removeDevice(old device, change *types.VirtualDeviceConfigSpec) f
 	}
 	if f := e.checkHotPlug(old); f != nil {
 		return f
-	}
-	key := old.GetVirtualDevice().Key
-	if slices.ContainsFunc(e.devices(), func(d device) bool { return d.GetVirtualDevice().ControllerKey == key }) {
-		return badOperation("The controller still has devices.")
 	}
 	e.dropDevice(old)
 	if disk, ok := old.(*types.VirtualDisk); ok {
