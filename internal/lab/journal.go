@@ -108,6 +108,9 @@ func (l *Lab) record(req Request) Fault {
 // Fail is left to execute. If it returns false, cut the connection. Call it without the lock.
 func (l *Lab) intercept(client context.Context, req Request, execute func(Fault)) (reply bool) {
 	f := l.record(req)
+	if !f.Hang {
+		defer l.activity.begin()()
+	}
 	if f.Before != nil {
 		f.Before()
 	}

@@ -57,6 +57,7 @@ type Lab struct {
 	cleanups []func() // run by Close, without the lock
 	env      map[string]string
 	log      journal
+	activity activity
 
 	mu       sync.Mutex    // guards everything below, and every managed object
 	changed  chan struct{} // closed and replaced after each change
@@ -147,7 +148,12 @@ func (l *Lab) announce() {
 
 // after runs work under the lock once d has passed, unless the lab has closed by then.
 func (l *Lab) after(d time.Duration, work func()) {
+	end := func() {}
+	if d <= soon {
+		end = l.activity.begin()
+	}
 	time.AfterFunc(d, func() {
+		defer end()
 		defer l.lock()()
 		if l.ctx.Err() == nil {
 			_, _ = l.guard(func() (any, fault) { work(); return nil, nil })

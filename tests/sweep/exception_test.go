@@ -1,0 +1,28 @@
+package sweep
+
+import "plumb.vmware/tests/rig"
+
+// This file holds every case in which a promise cannot be kept, each with its reason.
+
+// loginStaysOpen names the faults after which no client could log out. The server's idle timeout ends that login.
+func (c *trial) loginStaysOpen() (reason string) {
+	switch {
+	case c.fault.name == "drop" && c.at.is("Login"):
+		return "the cookie that names the login was in the lost reply"
+	case c.fault.name == "fail" && c.at.is("Logout"):
+		return "the server refused the logout"
+	}
+	return ""
+}
+
+// allowSecondRestart excuses one boot. A run that fails while it has a VM off starts it again, so the
+// run that makes the rest of the changes has to stop it once more.
+func (c *trial) allowSecondRestart(between, end picture, again rig.Result) {
+	for vm, was := range c.before.power {
+		if now := end.power[vm]; was.running && between.power[vm].boots == was.boots+1 && len(allChanges(again)) > 0 && now.boots == c.after.power[vm].boots+1 {
+			c.T.Logf("exception: %s was started by the run that failed, and restarted by the next", vm)
+			now.boots--
+			end.power[vm] = now
+		}
+	}
+}

@@ -1,0 +1,126 @@
+// Package sweep disturbs every scenario at every request that its task sends, and then runs the task again.
+//
+// By default it takes a sample, which PLUMB_SWEEP_SEED picks. PLUMB_SWEEP=all takes every case, and
+// -run then selects by TestSweep/SCENARIO/MODE/FAULT/REQUEST. A case that fails prints its own command.
+package sweep
+
+import (
+	"cmp"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"runtime/debug"
+	"slices"
+	"strconv"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
+	"plumb.vmware/tests/scenario"
+)
+
+// sampleSize is how many pairs of a scenario and a kind of server a sample has. Each meets each fault once.
+const sampleSize = 30
+
+func TestMain(m *testing.M) {
+	debug.SetGCPercent(400) // thousands of small labs come and go
+	rig.Main(m)
+}
+
+// subject is a scenario on one kind of server.
+type subject struct {
+	scenario.Scenario
+	mode lab.Mode
+}
+
+func subjects() (all []subject) {
+	for _, s := range scenario.All {
+		for _, mode := range rig.Modes {
+			if s.RunsOn(mode) {
+				all = append(all, subject{s, mode})
+			}
+		}
+	}
+	return all
+}
+
+func (s subject) prepare(t *testing.T) *rig.Rig {
+	r := rig.New(t, lab.Options{Mode: s.mode})
+	s.Prepare(r)
+	r.Lab.Settle()
+	r.Lab.ForgetRequests()
+	return r
+}
+
+func TestSweep(t *testing.T) {
+	scope := os.Getenv("PLUMB_SWEEP")
+	require.Contains(t, []string{"", "all"}, scope, "PLUMB_SWEEP")
+	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("PLUMB_SWEEP_SEED"), "1"), 10, 64)
+	require.NoError(t, err, "PLUMB_SWEEP_SEED")
+
+	chosen := subjects()
+	if scope != "all" {
+		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+		chosen = chosen[:sampleSize]
+	}
+	var count tally
+	t.Cleanup(func() { t.Logf("%d cases, of which %d did not reach their request", count.cases.Load(), count.missed.Load()) })
+	for i, s := range chosen {
+		pick := func(all []point) []point { return all }
+		if scope != "all" {
+			pick = sampler(rand.New(rand.NewPCG(seed, uint64(i))))
+		}
+		t.Run(s.Name+"/"+string(s.mode), func(t *testing.T) {
+			t.Parallel()
+			s.sweep(t, pick, &count)
+		})
+	}
+}
+
+type tally struct{ cases, missed atomic.Int64 }
+
+// sampler picks one point. Every other pick is a write, since reads far outnumber them.
+func sampler(random *rand.Rand) func([]point) []point {
+	return func(points []point) []point {
+		if writes := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return !p.write }); len(writes) > 0 && random.IntN(2) == 0 {
+			points = writes
+		}
+		if len(points) == 0 {
+			return nil
+		}
+		return []point{points[random.IntN(len(points))]}
+	}
+}
+
+func (s subject) sweep(t *testing.T, pick func([]point) []point, count *tally) {
+	var undisturbed *baseline
+	func() {
+		r := s.prepare(t)
+		defer r.Lab.Close()
+		undisturbed = s.baseline(r)
+	}()
+	for _, f := range faults {
+		for _, at := range pick(slices.DeleteFunc(slices.Clone(undisturbed.points), func(p point) bool { return !f.fits(p) })) {
+			t.Run(f.name+"/"+at.String(), func(t *testing.T) {
+				t.Parallel()
+				t.Cleanup(func() {
+					if count.cases.Add(1); t.Skipped() {
+						count.missed.Add(1)
+					}
+					if t.Failed() {
+						t.Log(commandOf(t))
+					}
+				})
+				(&trial{Rig: s.prepare(t), baseline: undisturbed, task: s.Task, fault: f, at: at}).play()
+			})
+		}
+	}
+}
+
+func commandOf(t *testing.T) string {
+	return fmt.Sprintf("PLUMB_SWEEP=all go test ./tests/sweep -run '%s$'", regexp.QuoteMeta(t.Name()))
+}
