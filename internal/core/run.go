@@ -187,7 +187,7 @@ func notKept(action Action) error {
 		left = nil
 	}
 	for _, c := range action.Changes {
-		left = append(left, fmt.Sprintf("%s is %s, not %s", c.Path, Show(c.Before), Show(c.After)))
+		left = append(left, fmt.Sprintf("%s has not become %s", c.Path, Show(c.After)))
 	}
 	return fmt.Errorf("the server accepted the step %q, but %s. Its task log may say why; leave out a setting that it will not keep",
 		action.Step, strings.Join(left, "; "))

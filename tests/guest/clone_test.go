@@ -42,7 +42,7 @@ func TestAllOfHardwareOnAClone(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Converge(guest, web(cloned+`hardware: {virt_based_security: true, vpmc_enabled: true, hotadd_cpu: true, hotremove_cpu: true, max_connections: 3, scsi: lsilogic,
 			version: latest, cpu_limit: 2000, cpu_reservation: 100, cpu_shares_level: high, mem_limit: 4096, memory_reservation: 512, mem_shares: 77},
-			encryption: {encrypted_vmotion: required, encrypted_ft: disabled}, boot_order: "network, disk"`))
+			boot_order: "network, disk"`))
 		config := r.VM("web").Config
 		require.Equal(t, "efi", config.Firmware)
 		require.True(t, *config.Flags.VbsEnabled && *config.Flags.VvtdEnabled && *config.NestedHVEnabled && *config.BootOptions.EfiSecureBootEnabled && *config.VPMCEnabled)
@@ -51,14 +51,25 @@ func TestAllOfHardwareOnAClone(t *testing.T) {
 		require.Equal(t, types.SharesLevelHigh, config.CpuAllocation.Shares.Level)
 		require.EqualValues(t, 512, *config.MemoryAllocation.Reservation)
 		require.EqualValues(t, 77, config.MemoryAllocation.Shares.Shares)
-		require.Equal(t, "required", config.MigrateEncryption)
-		require.Equal(t, "ftEncryptionDisabled", config.FtEncryptionMode)
 		require.Len(t, rig.Devices[*types.VirtualLsiLogicController](r.VM("web")), 1)
 		require.Equal(t, []string{"8 eagerzeroedthick"}, r.VM("web").DiskShapes())
 
 		r.Converge(guest, web(`boot_order: [], hardware: {memory_reservation_lock: true, cpu_limit: -1}`))
 		require.Empty(t, r.VM("web").Config.BootOptions.BootOrder)
 		r.Refused(guest, web(`hardware: {boot_firmware: bios}`), "secure_boot")
+	})
+}
+
+func TestEncryptionModes(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		task := web(cloned + `encryption: {encrypted_vmotion: required, encrypted_ft: disabled}`)
+		if r.Mode == lab.Free {
+			r.Refused(guest, task, "encryption.encrypted_vmotion", "over SSH")
+			return
+		}
+		r.Converge(guest, task)
+		require.Equal(t, "required", r.VM("web").Config.MigrateEncryption)
+		require.Equal(t, "ftEncryptionDisabled", r.VM("web").Config.FtEncryptionMode)
 	})
 }
 
@@ -212,7 +223,7 @@ func TestOnTheStockSimulator(t *testing.T) {
 	r := &rig.Rig{T: t, Admin: must(govmomi.NewClient(t.Context(), server.URL, true)).Client, Env: map[string]string{
 		"VMWARE_HOST": host, "VMWARE_PORT": port, "VMWARE_USER": "user", "VMWARE_PASSWORD": "simulated", "VMWARE_VALIDATE_CERTS": "false",
 	}}
-	r.Converge(guest, `{name: base, guest_id: otherGuest64, cluster: DC0_C0, disk: [{size_gb: 1}], networks: [{name: VM Network}, {name: DC0_DVPG0}]}`)
+	r.Converge(guest, `{name: base, guest_id: otherGuest64, esxi_hostname: DC0_C0_H0, disk: [{size_gb: 1}], networks: [{name: VM Network}, {name: DC0_DVPG0}]}`)
 	r.Converge(guest, web(`template: base, hardware: {num_cpus: 2, memory_mb: 512}, state: poweredon`))
 	require.True(t, r.VM("web").Running())
 	require.Len(t, r.VM("web").NICs(), 2)

@@ -117,7 +117,7 @@ func TestSettingThatDoesNotStickFailsByName(t *testing.T) {
 	}})
 	result := r.Run(guest, web(`annotation: kept, advanced_settings: {vmx.odd: 1}`))
 	require.True(t, result.Failed)
-	require.Contains(t, result.Msg, `advanced_settings[vmx.odd] is null, not "1"`)
+	require.Contains(t, result.Msg, `advanced_settings[vmx.odd] has not become "1"`)
 	require.Equal(t, []string{"annotation"}, result.Paths())
 	require.Len(t, result.Writes(), 1)
 }

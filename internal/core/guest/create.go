@@ -64,6 +64,10 @@ func (g *planner) mayCreate() bool {
 		}
 		return false
 	}
+	if g.GuestID != "" {
+		_, err := hardware.GuestID(g.GuestID)
+		g.plan.Refused("guest_id", err)
+	}
 	return !g.plan.Refused("name", site.CheckName(g.Name))
 }
 
@@ -143,8 +147,7 @@ func (g *planner) predict(b *birth, config *types.VirtualMachineConfigInfo) {
 const defaultMemoryMB = 1024
 
 func (g *planner) createBlank(b *birth) {
-	id, err := hardware.GuestID(g.GuestID)
-	g.plan.Refused("guest_id", err)
+	id, _ := hardware.GuestID(g.GuestID) // mayCreate has checked it
 	config := &types.VirtualMachineConfigInfo{GuestId: id, Firmware: cmp.Or(g.Hardware.Firmware, "bios"), Hardware: types.VirtualHardware{
 		NumCPU: core.Or(g.Hardware.CPUs, 1), NumCoresPerSocket: new(int32(1)), MemoryMB: core.Or(g.Hardware.MemoryMB, defaultMemoryMB), Device: hardware.BuiltIn(),
 	}}

@@ -76,19 +76,18 @@ func (n NICEntry) fits(f *core.Facts, s *site.Site, host site.Ref, network *site
 	return (n.Name == "" || s.Names(n.Name, network)) && (n.VLAN == nil || vlanOf(f, host, network) == *n.VLAN)
 }
 
-// vlanOf is -1 for a trunk of ranges, a private VLAN or an NSX segment.
+// vlanOf is -1 for a network that has no one VLAN.
 func vlanOf(f *core.Facts, host site.Ref, network *site.Entity) int32 {
-	switch {
-	case network.VLAN != nil:
-		return *network.VLAN
-	case network.Ref.Type == "DistributedVirtualPortgroup":
-		group, _ := site.Read[mo.DistributedVirtualPortgroup](f, network.Ref, "config.defaultPortConfig")
-		if setting, ok := core.Copy(group).Config.DefaultPortConfig.(*types.VMwareDVSPortSetting); ok {
-			if vlan, ok := setting.Vlan.(*types.VmwareDistributedVirtualSwitchVlanIdSpec); ok {
-				return vlan.VlanId
-			}
+	for _, on := range []site.Ref{host, {}} {
+		if vlan, ok := core.Foreseen(f, site.ForeseenVLAN{Network: network.Ref, Host: on}); ok {
+			return vlan
 		}
-	case network.Ref.Type == "Network":
+	}
+	switch network.Ref.Type {
+	case "DistributedVirtualPortgroup":
+		group, _ := site.Read[mo.DistributedVirtualPortgroup](f, network.Ref, "config.defaultPortConfig")
+		return site.VLANOf(core.Copy(group).Config)
+	case "Network":
 		system, _ := site.Read[mo.HostSystem](f, host, "config.network.portgroup")
 		for _, group := range core.Copy(core.Copy(core.Copy(system).Config).Network).Portgroup {
 			if group.Spec.Name == network.Name {

@@ -53,6 +53,7 @@ func (o *PortGroupOptions) planDistributed(f *core.Facts, p *core.Plan, vswitch 
 	}
 	if len(p.Actions) > 0 {
 		core.Foresee(p, foreseenConfig{Group: d.entity.Ref}, &d.config, fmt.Sprintf("port group %q", o.Name))
+		core.Foresee(p, site.ForeseenVLAN{Network: d.entity.Ref}, site.VLANOf(d.config), "")
 	}
 	o.planPermissions(f, p, d.entity.Ref)
 	dropMootWarnings(p)

@@ -78,6 +78,7 @@ func (j standard) converge(f *core.Facts, p *core.Plan, s *site.Site, h *host, b
 	}
 	if len(p.Actions) > 0 {
 		hostEdit{Host: h.Ref, Switch: j.Switch, Group: after.group.Name, GroupSpec: &after.group}.foresee(p)
+		core.Foresee(p, site.ForeseenVLAN{Network: core.Copy(network).Ref, Host: h.Ref}, after.group.VlanId, "")
 	}
 	if j.grants && j.Wanted() {
 		j.grant(f, p, h, network)

@@ -3,6 +3,8 @@ package site
 import (
 	"slices"
 
+	"github.com/vmware/govmomi/vim25/types"
+
 	"plumb.vmware/internal/core"
 )
 
@@ -20,6 +22,22 @@ type foreseenReach struct {
 // has a record of its own, since forks that work on different hosts do not see each other's.
 func ForeseeReach(p *core.Plan, network, host Ref, reaches bool) {
 	core.Foresee(p, foreseenReach{Network: network, Host: host}, reach{network, host, reaches}, "")
+}
+
+// ForeseenVLAN is the one VLAN that a network would have on a host, or -1. A distributed port group has no Host.
+type ForeseenVLAN struct {
+	core.Gives[int32]
+	Network, Host Ref
+}
+
+// VLANOf returns a distributed port group's one VLAN, or -1 for a trunk or a private VLAN.
+func VLANOf(group types.DVPortgroupConfigInfo) int32 {
+	if setting, ok := group.DefaultPortConfig.(*types.VMwareDVSPortSetting); ok {
+		if vlan, ok := setting.Vlan.(*types.VmwareDistributedVirtualSwitchVlanIdSpec); ok {
+			return vlan.VlanId
+		}
+	}
+	return -1
 }
 
 // ReachedBy reports whether a host has a network, or would have after the earlier tasks of a dry run.

@@ -58,7 +58,6 @@ type Entity struct {
 	Type       string // datastore: VMFS, NFS...; opaque network: its type
 	ID         string // datastore, switch: its UUID; distributed port group: its key; opaque network: its id
 	FreeBytes  int64  // datastore
-	VLAN       *int32 // foreseen network: its one VLAN, which is otherwise read from the server
 	Switch     Ref    // distributed port group
 	Uplink     bool   // distributed port group: it holds the switch's uplinks
 	ExtraHosts []Ref  // foreseen network: the hosts that would reach it, beyond those that list it now
