@@ -33,9 +33,13 @@ func nameOf[V comparable](table map[string]V, value V) string {
 }
 
 func (e *editor) encryption(want Encryption) {
+	before := len(e.Changes)
 	set(e, "encryption.encrypted_vmotion", &e.config.MigrateEncryption, &e.spec.MigrateEncryption, core.Given(want.VMotion), live)
 	if mode := EncryptionOf(e.config).FaultTolerance; set(e, "encryption.encrypted_ft", &mode, &mode, core.Given(want.FaultTolerance), off) {
 		e.config.FtEncryptionMode, e.spec.FtEncryptionMode = ftModes[mode], ftModes[mode]
+	}
+	if e.Server.Shell && len(e.Changes) > before {
+		e.Plan.Refuse("%s: cannot be changed over SSH. Leave it out: a host without vCenter has neither vMotion nor Fault Tolerance", e.Changes[before].Path)
 	}
 }
 
