@@ -61,8 +61,9 @@ func Attach(c Context, vm *site.VM, disks []Disk) *site.VM {
 // CopyBootOrder plans the step that gives a copy its source's boot order, which could not name the disks before they were there.
 func CopyBootOrder(c Context, vm, source *site.VM) *site.VM {
 	e := newEditor(c, vm)
-	want := BootOrder(source.Config)
-	if e.bootOrder(slices.DeleteFunc(want, func(kind string) bool { return kind == "floppy" })); len(e.Changes) > 0 && len(BootOrder(vm.Config)) == 0 {
+	// The source's order may name a kind of device that it no longer has.
+	has := map[string]bool{"disk": len(DisksOf(vm)) > 0, "network": len(CardsOf(vm)) > 0, "cdrom": len(Devices[*types.VirtualCdrom](vm)) > 0}
+	if e.bootOrder(slices.DeleteFunc(BootOrder(source.Config), func(kind string) bool { return !has[kind] })); len(e.Changes) > 0 && len(BootOrder(vm.Config)) == 0 {
 		c.Plan.Do(e.step("copy the boot order"))
 		return e.vm
 	}
