@@ -1,7 +1,11 @@
 package shell
 
 import (
+	"compress/gzip"
+	"encoding/base64"
 	"fmt"
+	"io"
+	"math/rand/v2"
 	"strings"
 	"sync"
 	"testing"
@@ -51,6 +55,27 @@ func TestLargeUserDataTravelsOnStandardInput(t *testing.T) {
 	for _, command := range result.Writes() {
 		require.NotContains(t, command, "marker")
 	}
+}
+
+func TestLargeCloudInitDataThatHardlyCompresses(t *testing.T) {
+	r := freeHost(t)
+	random, data := rand.New(rand.NewPCG(1, 1)), "#cloud-config\n"
+	for len(data) < 60_000 {
+		data += fmt.Sprintf("# %x\n", random.Uint64())
+	}
+	r.Converge(guestModule, task{"name": "vm", "template": "golden", "cloud_init": task{"userdata": data}})
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(r.VM("vm").Setting("guestinfo.userdata"))))
+	require.NoError(t, err)
+	stored, err := io.ReadAll(unzipped)
+	require.NoError(t, err)
+	require.True(t, data == string(stored))
+}
+
+func TestCloneOfASourceWhoseBootOrderNamesAMissingDrive(t *testing.T) {
+	r := freeHost(t)
+	sh(r, `echo 'bios.bootorder = "hdd,CDROM"' >> /vmfs/volumes/datastore1/golden/golden.vmx; vim-cmd vmsvc/reload `+r.VM("golden").Self.Value)
+	r.Converge(guestModule, task{"name": "vm", "template": "golden"})
+	require.IsType(t, &types.VirtualMachineBootOptionsBootableDiskDevice{}, r.VM("vm").Config.BootOptions.BootOrder[0])
 }
 
 func TestOneConnectionAndNoneForAnUnchangedVM(t *testing.T) {
