@@ -50,6 +50,8 @@ type place struct {
 	partial bool
 	// implied marks the inside of a struct that the task left out.
 	implied bool
+	// base is merged under each entry of the list that stands here.
+	base any
 }
 
 func (p place) child(name string) place {
@@ -154,6 +156,10 @@ func (d *decoder) list(at place, s *Shape, raw any, dst reflect.Value) {
 		d.bad(at, "has %d entries, and the limit is %s", len(items), at.option.Bounds())
 		return
 	}
+	if inherited := countValues(at.base) * len(items); inherited > maxInherited {
+		d.bad(at, "would take %d values from %s in all, and the limit is %d: split the task", inherited, at.option.Over, maxInherited)
+		return
+	}
 	element := *at.option
 	element.Min, element.Max = nil, nil
 	at.option = &element
@@ -165,7 +171,7 @@ func (d *decoder) list(at place, s *Shape, raw any, dst reflect.Value) {
 			d.bad(entry, "is empty: give it a value or take it out of the list")
 			continue
 		}
-		d.value(entry, s.Elem, item, dst.Index(i))
+		d.value(entry, s.Elem, merge(s.Elem, at.base, item), dst.Index(i))
 	}
 }
 

@@ -22,6 +22,7 @@ const (
 // Option is one tagged field. The package comment explains the tags.
 type Option struct {
 	Name, Doc, Env, Default, Refusal       string
+	Over, Like                             string
 	Aliases, Choices                       []string
 	Min, Max                               *int64
 	Required, Split, Colons, Path, Partial bool
@@ -43,6 +44,8 @@ func newOption(field reflect.StructField, index []int) (*Option, error) {
 		Env:      field.Tag.Get("env"),
 		Default:  field.Tag.Get("default"),
 		Refusal:  field.Tag.Get("refuse"),
+		Over:     field.Tag.Get("over"),
+		Like:     field.Tag.Get("like"),
 		Aliases:  splitCommas(field.Tag.Get("aliases")),
 		Choices:  splitCommas(field.Tag.Get("choices")),
 		Min:      tags.number("min"),

@@ -15,7 +15,7 @@ func (d *decoder) structure(at place, s *Shape, raw any, dst reflect.Value) {
 	faulty := d.unknownKeys(at, s, given)
 	for _, o := range s.Options {
 		before := d.problems.count
-		found := d.option(at, o, given, dst.FieldByIndex(o.index))
+		found := d.option(at.over(s.byName[o.Over], given, faulty), o, given, dst.FieldByIndex(o.index))
 		if !found && o.Required && !at.partial && !at.implied && !slices.Contains(faulty, o) {
 			d.missing(at, o)
 		}
