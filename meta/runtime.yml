@@ -3,7 +3,9 @@
 action_groups:
   vmware:
     - esxi_disk
+    - esxi_fleet
     - esxi_guest
+    - esxi_guest_info
     - esxi_resource_pool
     - esxi_snapshot
     - esxi_vswitch
@@ -15,7 +17,11 @@ plugin_routing:
   modules:
     esxi_disk:
       action_plugin: plumb.vmware.plumb
+    esxi_fleet:
+      action_plugin: plumb.vmware.plumb
     esxi_guest:
+      action_plugin: plumb.vmware.plumb
+    esxi_guest_info:
       action_plugin: plumb.vmware.plumb
     esxi_resource_pool:
       action_plugin: plumb.vmware.plumb

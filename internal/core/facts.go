@@ -34,6 +34,7 @@ type Facts struct {
 	ledger   *Ledger
 	known    map[any]any
 	missing  []any
+	asked    map[any]bool // what is in missing: a listing asks for thousands
 	reliesOn []string
 }
 
@@ -61,8 +62,11 @@ func Ask[A any](f *Facts, q Query[A]) (answer A, known bool) {
 		answer, _ = value.(A) // nil stands for the zero value
 		return answer, true
 	}
-	if !slices.Contains(f.missing, any(q)) {
-		f.missing = append(f.missing, q)
+	if f.asked == nil {
+		f.asked = map[any]bool{}
+	}
+	if !f.asked[q] {
+		f.missing, f.asked[q] = append(f.missing, q), true
 	}
 	return answer, false
 }

@@ -106,6 +106,17 @@ func NewLedger(server string, records []Record) *Ledger {
 	return l
 }
 
+// With returns a ledger that holds further records too.
+func (l *Ledger) With(server string, records []Record) *Ledger {
+	var all []Record
+	for _, entries := range Copy(l).byKind {
+		for _, e := range entries {
+			all = append(all, e.Record)
+		}
+	}
+	return NewLedger(server, append(all, records...))
+}
+
 func kindOf(q any) string { return fmt.Sprintf("%T", q) }
 
 // govmomi's JSON codec names the type behind each interface value, which the standard one cannot restore.

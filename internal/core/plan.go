@@ -31,7 +31,7 @@ type Action struct {
 
 // Plan is what it takes to get from the observed state to the desired one.
 type Plan struct {
-	// Object identifies what is planned for. Two jobs of one run may not share it.
+	// Object identifies what is planned for.
 	Object   string
 	Actions  []Action
 	Refusals []string

@@ -37,6 +37,7 @@ func (j *run) guarded(work func() error) error {
 
 func (j *run) replan() {
 	j.plan, j.facts.missing, j.facts.reliesOn = Plan{}, nil, nil
+	clear(j.facts.asked)
 	j.Err = j.guarded(func() error { j.planner(&j.facts, &j.plan); return nil })
 }
 
@@ -54,7 +55,7 @@ func (j *run) look(ctx context.Context, lastingToo bool) error {
 	for q := range j.facts.known {
 		if _, lasts := q.(lasting); !lasts || lastingToo {
 			delete(j.facts.known, q)
-			j.runner.lasting.Delete(q)
+			j.runner.Memory.answers.Delete(q)
 		}
 	}
 	j.runner.observe(ctx, j)

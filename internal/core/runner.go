@@ -70,9 +70,12 @@ type Runner struct {
 	Progress func(string)
 	// Guard turns a panic in a job into its error.
 	Guard func(func() error) error
-
-	lasting sync.Map
+	// Memory is required. Copies of a runner share it, unless they are given their own.
+	Memory *Memory
 }
+
+// Memory holds the answers to Lasting queries.
+type Memory struct{ answers sync.Map }
 
 // Job is one object to converge. Plan returns the object as it will be once the plan is carried out.
 type Job[S any] struct {
@@ -105,7 +108,6 @@ func Converge[S any](ctx context.Context, r *Runner, jobs ...Job[S]) []Outcome[S
 		runs[i] = r.start(job.Subject, func(f *Facts, p *Plan) { states[i] = job.Plan(f, p) })
 	}
 	r.observe(ctx, runs...)
-	refuseTwins(runs)
 
 	var group errgroup.Group
 	group.SetLimit(max(r.Parallel, 1))
@@ -132,26 +134,6 @@ func Observe[S any](ctx context.Context, r *Runner, look func(*Facts) (S, error)
 	return state, err
 }
 
-// refuseTwins fails every job if two are for one object, since the task's meaning is then in doubt.
-func refuseTwins(runs []*run) {
-	first := map[string]int{}
-	for i, job := range runs {
-		if job.Err != nil || job.plan.Object == "" {
-			continue
-		}
-		twin, seen := first[job.plan.Object]
-		if !seen {
-			first[job.plan.Object] = i
-			continue
-		}
-		err := fmt.Errorf("nothing was done, since entries %d and %d are both for %s: merge them", twin, i, job.Subject)
-		for _, job := range runs {
-			job.Err = err
-		}
-		return
-	}
-}
-
 // observe plans each job until it asks for nothing more. What the jobs ask for in one round is read together.
 func (r *Runner) observe(ctx context.Context, runs ...*run) {
 	for len(runs) > 0 {
@@ -167,7 +149,7 @@ func (r *Runner) observe(ctx context.Context, runs ...*run) {
 				if _, asked := answers[q]; asked {
 					continue
 				}
-				value, kept := r.lasting.Load(q)
+				value, kept := r.Memory.answers.Load(q)
 				if answers[q] = (Answer{Value: value}); !kept {
 					queries = append(queries, q)
 				}
@@ -190,7 +172,7 @@ func (r *Runner) read(ctx context.Context, queries []any, answers map[any]Answer
 	for i, answer := range r.Reader.Answer(ctx, queries) {
 		answers[queries[i]] = answer
 		if _, lasts := queries[i].(lasting); lasts && answer.Err == nil {
-			r.lasting.Store(queries[i], answer.Value)
+			r.Memory.answers.Store(queries[i], answer.Value)
 		}
 	}
 }

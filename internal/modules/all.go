@@ -7,6 +7,8 @@ import "plumb.vmware/internal/modutil"
 func All() []modutil.Module {
 	return []modutil.Module{
 		Guest(),
+		GuestInfo(),
+		Fleet(),
 		Disk(),
 		ResourcePool(),
 		Folder(),

@@ -40,7 +40,7 @@ func withSession[R any](ctx context.Context, task *modutil.Task, conn *Connectio
 
 	runner := &core.Runner{
 		Reader: client, Writer: writer, DryRun: task.Check, Server: config.Address(),
-		Patience: config.Timeout, Progress: task.Progress, Guard: modutil.Catch,
+		Patience: config.Timeout, Progress: task.Progress, Guard: modutil.Catch, Memory: new(core.Memory),
 	}
 	if task.Check {
 		runner.Ledger = core.NewLedger(runner.Server, records)

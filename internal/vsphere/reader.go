@@ -65,6 +65,8 @@ func (c *Client) answer(ctx context.Context, query any) (any, error) {
 		return c.Server(), nil
 	case site.Whole, site.Settled:
 		return c.wholeSite(ctx)
+	case site.VMsBelow:
+		return c.vmsBelow(ctx, q.Container)
 	case site.EveryVM:
 		return c.everyVM(ctx, q)
 	case site.FileAt:

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/methods"
@@ -78,6 +79,22 @@ func (c *Client) vmsBy(ctx context.Context, paths string, keys []string, keyOf f
 		answers[i] = found[key]
 	}
 	return answers, err
+}
+
+func (c *Client) vmsBelow(ctx context.Context, container ref) ([]ref, error) {
+	if site.IsPlanned(container) {
+		return nil, nil
+	}
+	found := map[ref]bool{}
+	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties("VirtualMachine", "name")}}
+	err := c.retrieveBelow(ctx, cmp.Or(container, c.content.RootFolder), []string{"VirtualMachine"}, filter, 10*pageSize, func(object types.ObjectContent) error {
+		found[object.Obj] = true
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("list the VMs: %w", err)
+	}
+	return slices.SortedFunc(maps.Keys(found), site.ByAge), nil
 }
 
 func (c *Client) everyVM(ctx context.Context, q site.EveryVM) ([]mo.VirtualMachine, error) {

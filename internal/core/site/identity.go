@@ -62,10 +62,13 @@ func (id *Identity) Matches(f *core.Facts) (inside, outside []*VM) {
 	if f.Waiting() {
 		return nil, nil
 	}
-	slices.SortFunc(inside, func(a, b *VM) int {
-		return cmp.Or(cmp.Compare(len(a.Ref.Value), len(b.Ref.Value)), cmp.Compare(a.Ref.Value, b.Ref.Value))
-	})
+	slices.SortFunc(inside, func(a, b *VM) int { return ByAge(a.Ref, b.Ref) })
 	return inside, outside
+}
+
+// ByAge orders ids, which the server counts up.
+func ByAge(a, b Ref) int {
+	return cmp.Or(cmp.Compare(len(a.Value), len(b.Value)), cmp.Compare(a.Value, b.Value))
 }
 
 // endsInVAppOf reports whether the folder is written with the VM's vApp at its end, as in VM.Path.

@@ -45,6 +45,12 @@ type VMsNamed struct {
 	Name, Hint string
 }
 
+// VMsBelow asks for the VMs at any depth below a container, or without one for all.
+type VMsBelow struct {
+	core.Gives[[]Ref]
+	Container Ref
+}
+
 // VMsWithUUID asks for the VMs with a BIOS UUID, or an instance UUID.
 type VMsWithUUID struct {
 	core.Gives[[]Ref]

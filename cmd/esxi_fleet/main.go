@@ -1,0 +1,9 @@
+// Command esxi_fleet is the module of that name, as a stand-alone binary.
+package main
+
+import (
+	"plumb.vmware/internal/modules"
+	"plumb.vmware/internal/modutil"
+)
+
+func main() { modutil.Main(modules.Fleet()) }
