@@ -11,6 +11,7 @@ import (
 	"os/signal"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 
 	"plumb.vmware/internal/lab"
@@ -28,6 +29,7 @@ func run() int {
 	opts := lab.Options{NoRequestLog: true}
 	flag.StringVar((*string)(&opts.Mode), "mode", string(lab.VCenter), "kind of server: vcenter, esxi or free")
 	flag.IntVar(&opts.VMs, "vms", 0, "number of extra VMs")
+	flag.IntVar(&opts.Hosts, "hosts", 2, "number of hosts in the cluster")
 	flag.DurationVar(&opts.Latency, "latency", 0, "delay added to every request")
 	flag.DurationVar(&opts.CloneTime, "clone-time", 0, "how long a clone takes")
 	flag.Usage = func() {
@@ -56,9 +58,23 @@ func run() int {
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		fmt.Printf("export %s='%s'\n", name, strings.ReplaceAll(env[name], "'", `'\''`))
 	}
+	countRequests(server)
 	fmt.Println("# ready")
 	<-signals
 	return 0
+}
+
+// countRequests answers each SIGUSR1 with the number of requests so far.
+func countRequests(server *lab.Lab) {
+	var count atomic.Int64
+	server.Inject(lab.Fault{Before: func() { count.Add(1) }})
+	asked := make(chan os.Signal, 1)
+	signal.Notify(asked, syscall.SIGUSR1)
+	go func() {
+		for range asked {
+			fmt.Printf("# %d requests\n", count.Load())
+		}
+	}()
 }
 
 // runCommand passes signals on, so that the lab outlives the command's own clean-up.
