@@ -66,15 +66,7 @@ func vimError(verb string, out output) error {
 	return err
 }
 
-// vmkfstools runs that tool. A target that exists gives core.ErrStale.
-func (c *connection) vmkfstools(ctx context.Context, args ...string) error {
-	out, err := c.exec(ctx, "vmkfstools "+words(args...), nil)
-	if err != nil {
-		return err
-	}
-	return vmkfstoolsError(out)
-}
-
+// vmkfstoolsError gives core.ErrStale for a target that exists.
 func vmkfstoolsError(out output) error {
 	if out.status == 0 {
 		return nil
