@@ -1,0 +1,149 @@
+package core
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core/step"
+)
+
+// board is a server that holds numbers by name.
+type board struct {
+	sync.Mutex
+	values map[string]int
+	reads  int
+	sent   []string
+	// faults holds what the next writes return. An unsure write takes effect, and errIgnored stands for one that only says so.
+	faults []error
+}
+
+var errIgnored = errors.New("ignored")
+
+type valueOf struct {
+	Gives[int]
+	Name string
+}
+
+type put struct {
+	Name  string
+	Value int
+}
+
+func (s put) String() string { return "put " + s.Name }
+
+func (b *board) Answer(_ context.Context, queries []any) (answers []Answer) {
+	b.Lock()
+	defer b.Unlock()
+	b.reads++
+	for _, q := range queries {
+		answers = append(answers, Answer{Value: b.values[q.(valueOf).Name]})
+	}
+	return answers
+}
+
+func (b *board) Check(context.Context, []step.Step) error { return nil }
+
+func (b *board) Lag() time.Duration { return 0 }
+
+func (b *board) Apply(_ context.Context, s step.Step) (_ types.ManagedObjectReference, err error) {
+	b.Lock()
+	defer b.Unlock()
+	if b.sent = append(b.sent, s.String()); len(b.faults) > 0 {
+		err, b.faults = b.faults[0], b.faults[1:]
+	}
+	if err == nil || errors.Is(err, ErrUnsure) {
+		b.values[s.(put).Name] = s.(put).Value
+	}
+	if errors.Is(err, errIgnored) {
+		err = nil
+	}
+	return types.ManagedObjectReference{}, err
+}
+
+// ones wants each name to be 1.
+func ones(names ...string) Job[int] {
+	return Job[int]{Subject: names[0], Plan: func(f *Facts, p *Plan) int {
+		p.Object = names[0]
+		for _, name := range names {
+			if have, _ := Ask(f, valueOf{Name: name}); have != 1 {
+				p.Do(put{name, 1}, Change{name, have, 1})
+				Foresee(p, valueOf{Name: name}, 1, name)
+			}
+		}
+		return len(names)
+	}}
+}
+
+func setUp(faults ...error) (*board, *Runner) {
+	b := &board{values: map[string]int{}, faults: faults}
+	return b, &Runner{Reader: b, Writer: b, Patience: time.Minute}
+}
+
+func TestEveryWriteIsReadBack(t *testing.T) {
+	b, r := setUp()
+	outcome := Converge(t.Context(), r, ones("a", "b"))[0]
+	require.NoError(t, outcome.Err)
+	require.Equal(t, []Change{{"a", 0, 1}, {"b", 0, 1}}, outcome.Changes)
+	require.Equal(t, 3, b.reads)
+}
+
+func TestFailureReportsOnlyWhatWasMade(t *testing.T) {
+	for name, test := range map[string]struct {
+		second  error
+		message string
+		made    int
+	}{
+		"refused":    {errors.New("no room"), "a: put b: no room", 1},
+		"not kept":   {errIgnored, "b has not become 1", 1},
+		"reply lost": {Mark(errors.New("EOF"), ErrUnsure), "did it nonetheless", 2},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b, r := setUp(nil, test.second)
+			outcome := Converge(t.Context(), r, ones("a", "b", "c"))[0]
+			require.ErrorContains(t, outcome.Err, test.message)
+			require.Equal(t, []Change{{"a", 0, 1}, {"b", 0, 1}}[:test.made], outcome.Changes)
+			require.Equal(t, []string{"put a", "put b"}, b.sent)
+			require.Zero(t, outcome.State)
+		})
+	}
+}
+
+func TestAStaleStepIsPlannedAgain(t *testing.T) {
+	b, r := setUp(ErrStale, ErrBusy)
+	require.NoError(t, Converge(t.Context(), r, ones("a"))[0].Err)
+	require.Len(t, b.sent, 3)
+	require.Equal(t, 4, b.reads)
+}
+
+func TestJobsAreReadTogetherAndTwinsStopAll(t *testing.T) {
+	b, r := setUp()
+	var jobs []Job[int]
+	for i := range 50 {
+		jobs = append(jobs, ones(fmt.Sprint(i%49)))
+	}
+	for _, outcome := range Converge(t.Context(), r, jobs...) {
+		require.ErrorContains(t, outcome.Err, "nothing was done")
+	}
+	require.Equal(t, 1, b.reads)
+	require.Empty(t, b.sent)
+}
+
+func TestADryRunTellsTheNextOnTheSameServer(t *testing.T) {
+	b, r := setUp()
+	r.DryRun, r.Server = true, "here"
+	records := Converge(t.Context(), r, ones("a"))[0].Records
+	require.Nil(t, NewLedger("elsewhere", records))
+
+	r.Ledger = NewLedger("here", records)
+	outcome := Converge(t.Context(), r, ones("a", "b"))[0]
+	require.Equal(t, []Change{{"b", 0, 1}}, outcome.Changes)
+	require.Equal(t, []string{"a"}, outcome.ReliesOn)
+	require.Empty(t, b.sent)
+}
