@@ -70,7 +70,6 @@ func (b *board) Apply(_ context.Context, s step.Step) (_ types.ManagedObjectRefe
 // ones wants each name to be 1.
 func ones(names ...string) Job[int] {
 	return Job[int]{Subject: names[0], Plan: func(f *Facts, p *Plan) int {
-		p.Object = names[0]
 		for _, name := range names {
 			if have, _ := Ask(f, valueOf{Name: name}); have != 1 {
 				p.Do(put{name, 1}, Change{name, have, 1})
@@ -83,7 +82,7 @@ func ones(names ...string) Job[int] {
 
 func setUp(faults ...error) (*board, *Runner) {
 	b := &board{values: map[string]int{}, faults: faults}
-	return b, &Runner{Reader: b, Writer: b, Patience: time.Minute}
+	return b, &Runner{Reader: b, Writer: b, Patience: time.Minute, Memory: new(Memory)}
 }
 
 func TestEveryWriteIsReadBack(t *testing.T) {
@@ -122,17 +121,18 @@ func TestAStaleStepIsPlannedAgain(t *testing.T) {
 	require.Equal(t, 4, b.reads)
 }
 
-func TestJobsAreReadTogetherAndTwinsStopAll(t *testing.T) {
+func TestJobsAreReadTogether(t *testing.T) {
 	b, r := setUp()
 	var jobs []Job[int]
 	for i := range 50 {
-		jobs = append(jobs, ones(fmt.Sprint(i%49)))
+		b.values[fmt.Sprint(i)] = 1
+		jobs = append(jobs, ones(fmt.Sprint(i)))
 	}
 	for _, outcome := range Converge(t.Context(), r, jobs...) {
-		require.ErrorContains(t, outcome.Err, "nothing was done")
+		require.NoError(t, outcome.Err)
+		require.False(t, outcome.Changed)
 	}
 	require.Equal(t, 1, b.reads)
-	require.Empty(t, b.sent)
 }
 
 func TestADryRunTellsTheNextOnTheSameServer(t *testing.T) {

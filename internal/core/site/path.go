@@ -32,7 +32,7 @@ func ParsePath(text string) (Path, error) {
 	if p.Datastore == "" {
 		return Path{}, fmt.Errorf(`%q is no datastore path: write it, in quotes, as "[datastore] directory/file"`, text)
 	}
-	if slices.Contains(strings.Split(p.File, "/"), "..") {
+	if slices.Contains(strings.Split(p.Datastore+"/"+p.File, "/"), "..") {
 		return Path{}, errors.New(`a datastore path may not hold "..": write it from the datastore's top`)
 	}
 	p.File = path.Clean("/" + p.File)[1:]
