@@ -132,7 +132,7 @@ func TestUntranslatableTasksAreRefusedBeforeAnyWrite(t *testing.T) {
 	r := freeHost(t)
 	for text, more := range map[string]string{
 		"memSize": "advanced_settings: {memSize: 4}", "a b": "advanced_settings: {a b: 1}", "vCenter": "tpm: true",
-		"FtEncryptionMode": "encryption: {encrypted_ft: required}", "riov": "networks: [{name: VM Network, device_type: sriov}]",
+		"encrypted_ft": "encryption: {encrypted_ft: required}", "riov": "networks: [{name: VM Network, device_type: sriov}]",
 	} {
 		r.Refused(guestModule, "{name: vm, template: golden, "+more+"}", text)
 	}
