@@ -51,7 +51,17 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 		i := indexOfPath(left, c.Path)
 		return seen && i >= 0 && Show(left[i].After) == Show(c.After)
 	})
-	return errors.Join(cause, j.rescue(ctx, after.Rescue))
+	err := j.rescue(ctx, after.Rescue)
+	j.forgetDiscarded()
+	return errors.Join(cause, err)
+}
+
+// forgetDiscarded reports no change for an object that the job made and its rescue took away again.
+func (j *run) forgetDiscarded() {
+	made, _ := j.facts.Created()
+	if Did(j.Done, func(s step.DiscardImport) bool { return s.Entity == made }) {
+		j.Changed, j.Changes = j.Done[0].Created != made, nil
+	}
 }
 
 func (j *run) rescue(ctx context.Context, steps []step.Step) error {

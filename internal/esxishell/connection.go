@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/image"
 )
 
 const (
@@ -36,6 +37,7 @@ type Config struct {
 	// Timeout is how long one command may go without progress.
 	Timeout  time.Duration
 	Progress func(string)
+	Images   image.Client
 }
 
 func (c Config) address() string { return net.JoinHostPort(c.Host, strconv.Itoa(c.Port)) }

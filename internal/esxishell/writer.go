@@ -39,6 +39,10 @@ func (w *Writer) lower(s step.Step) (work, error) {
 		return create(w.createVM, s, creatable)
 	case step.CopyVM:
 		return create(w.copyVM, s, copyable)
+	case step.Unpack:
+		return do(w.unpack, s)
+	case step.DiscardImport:
+		return do(w.discardImport, s)
 	case step.Reconfigure:
 		return do(w.reconfigure, s, translatable)
 	case step.Upgrade:

@@ -51,7 +51,7 @@ func (c *Connection) api(progress func(string)) vsphere.Config {
 	config := vsphere.Config{
 		Host: c.Hostname.host, Port: core.Or(c.Port, cmp.Or(c.Hostname.port, 443)), Username: c.Username, Password: c.Password,
 		Trust:   vsphere.Trust{Validate: c.ValidateCerts, CAFile: c.CAFile, Thumbprint: c.Thumbprint},
-		Timeout: time.Duration(c.Timeout) * time.Second, Progress: progress,
+		Timeout: time.Duration(c.Timeout) * time.Second, Progress: progress, Images: c.images(progress),
 	}
 	if proxy := c.ProxyHost; proxy.host != "" {
 		port := core.Or(c.ProxyPort, cmp.Or(proxy.port, 80))

@@ -39,7 +39,7 @@ func withSession[R any](ctx context.Context, task *modutil.Task, conn *Connectio
 	defer writer.close()
 
 	runner := &core.Runner{
-		Reader: client, Writer: writer, DryRun: task.Check, Server: config.Address(),
+		Reader: &imageReader{server: client, images: config.Images}, Writer: writer, DryRun: task.Check, Server: config.Address(),
 		Patience: config.Timeout, Progress: task.Progress, Guard: modutil.Catch, Memory: new(core.Memory),
 	}
 	if task.Check {

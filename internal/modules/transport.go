@@ -48,7 +48,7 @@ func (c *Connection) ssh(progress func(string)) esxishell.Config {
 		KeyFile: c.SSHKeyFile, AgentSocket: os.Getenv("SSH_AUTH_SOCK"),
 		HostKey: strings.TrimSpace(c.SSHHostKey), AcceptUnknown: !c.ValidateCerts,
 		KnownHosts: []string{filepath.Join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"},
-		Timeout:    time.Duration(c.Timeout) * time.Second, Progress: progress,
+		Timeout:    time.Duration(c.Timeout) * time.Second, Progress: progress, Images: c.images(progress),
 	}
 }
 

@@ -35,16 +35,27 @@ func Measure(ctx context.Context, source io.Reader, label string, size int64, pr
 	return &Meter{ctx: ctx, source: source, label: label, size: size, sum: sha256.New(), progress: progress, start: time.Now()}
 }
 
+// Watch is Measure without the cost of a digest. A size below 0 is unknown.
+func Watch(ctx context.Context, source io.Reader, label string, size int64, progress func(string)) io.Reader {
+	return &Meter{ctx: ctx, source: source, label: label, size: size, progress: progress, start: time.Now()}
+}
+
 func (m *Meter) Read(buffer []byte) (int, error) {
 	if m.ctx.Err() != nil {
 		return 0, context.Cause(m.ctx)
 	}
 	n, err := m.source.Read(buffer)
-	m.sum.Write(buffer[:n])
+	if m.sum != nil {
+		m.sum.Write(buffer[:n])
+	}
 	m.read += int64(n)
 	if waited := time.Since(m.start); m.progress != nil && waited-m.shownAt >= max(progressEvery, waited/10) {
 		m.shownAt = waited
-		m.progress(fmt.Sprintf("%s: %d%% of %s after %s", m.label, 100*m.read/max(m.size, 1), units.ByteSize(m.size), waited.Round(time.Second)))
+		done := units.ByteSize(m.read).String()
+		if m.size >= 0 {
+			done = fmt.Sprintf("%d%% of %s", 100*m.read/max(m.size, 1), units.ByteSize(m.size))
+		}
+		m.progress(fmt.Sprintf("%s: %s after %s", m.label, done, waited.Round(time.Second)))
 	}
 	return n, err
 }

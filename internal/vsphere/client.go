@@ -23,6 +23,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/image"
 )
 
 type ref = types.ManagedObjectReference
@@ -43,6 +44,7 @@ type Config struct {
 	// Timeout is how long one request or task may go without progress.
 	Timeout  time.Duration
 	Progress func(string)
+	Images   image.Client
 }
 
 // Address returns host:port.

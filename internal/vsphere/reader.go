@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/appliance"
 	"plumb.vmware/internal/core/file"
 	"plumb.vmware/internal/core/site"
 )
@@ -81,6 +82,8 @@ func (c *Client) answer(ctx context.Context, query any) (any, error) {
 		return c.recommend(ctx, q)
 	case site.HardwareVersions:
 		return c.hardwareVersions(ctx, q)
+	case appliance.Review:
+		return c.review(ctx, q)
 	case site.CustomizationSpec:
 		return c.customizationSpec(ctx, q)
 	}

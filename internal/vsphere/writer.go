@@ -20,6 +20,10 @@ func (c *Client) Apply(ctx context.Context, s step.Step) (created ref, err error
 		return c.createVM(ctx, s.CreateVM)
 	case step.CloneVM:
 		return runTask(ctx, c, methods.CloneVM_Task, types.CloneVM_Task{This: s.Source.Ref, Folder: s.Folder, Name: site.Escape(s.Name), Spec: s.Spec})
+	case step.Import:
+		return c.importPackage(ctx, s)
+	case step.DiscardImport:
+		err = c.discardImport(ctx, s)
 	case step.Reconfigure:
 		err = c.reconfigure(ctx, s)
 	case step.Upgrade:

@@ -41,6 +41,8 @@ func (g *planner) create() {
 	}
 	g.describePlace(b)
 	switch {
+	case g.OVF != "":
+		g.importImage(b)
 	case source == nil:
 		g.createBlank(b)
 	case g.server.VCenter:
@@ -58,7 +60,7 @@ func (g *planner) mayCreate() bool {
 	if g.ByID() || !g.creates() || g.State == ShutdownGuest || g.State == RebootGuest {
 		switch err := g.Missing(g.facts); {
 		case errors.Is(err, site.ErrNotFound) && !g.ByID() && !g.creates() && !g.mustExist:
-			g.plan.Refuse("%s. To create it, give template, or guest_id for a blank one", err)
+			g.plan.Refuse("%s. To create it, give template, ovf, or guest_id for a blank one", err)
 		default:
 			g.plan.Refused("", err)
 		}

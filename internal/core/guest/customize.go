@@ -73,7 +73,7 @@ func (g *planner) stageCustomization() {
 	switch {
 	case g.needsVCenter(option, "Configure the guest with cloud_init instead"):
 		return
-	case g.fresh && g.Template == "" && g.GuestID != "" && !slices.ContainsFunc(g.Disks, func(d hardware.DiskEntry) bool { return d.Filename != nil }):
+	case g.fresh && g.Template == "" && g.OVF == "" && g.GuestID != "" && !slices.ContainsFunc(g.Disks, func(d hardware.DiskEntry) bool { return d.Filename != nil }):
 		g.plan.Refuse("%s: needs a guest, and a blank VM has none. Give template, or leave these out", option)
 	case pendingCustomization(g.vm):
 		g.plan.Refuse("%s: another one is waiting for the next power-on. Power the VM on first", option)

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"plumb.vmware/internal/core/appliance"
 	"plumb.vmware/internal/core/cloudinit"
 	"plumb.vmware/internal/core/customize"
 	"plumb.vmware/internal/core/hardware"
@@ -30,6 +31,7 @@ type (
 	configuration = hardware.Options
 	access        = permission.Options
 	seed          = cloudinit.Options
+	image         = appliance.Options
 )
 
 // Options describe one VM.
@@ -37,6 +39,7 @@ type Options struct {
 	site.Identity
 	State string `arg:"state" default:"present" choices:"present,absent,poweredon,poweredoff,restarted,suspended,shutdownguest,rebootguest" doc:"C(present) leaves the power as it is, and a new VM off. The others but C(absent) converge the configuration too. C(poweredoff) cuts the power and C(restarted) resets; C(shutdownguest) and C(rebootguest) ask the guest. C(absent) needs the VM off, or I(force)."`
 	Origin
+	image
 	Placement
 	configuration
 	seed
@@ -64,7 +67,7 @@ type Origin struct {
 	Template    string      `arg:"template" aliases:"template_src" doc:"The template or VM to clone, by name, folder path or UUID. On a lone host it must be off. Read only at creation."`
 	Snapshot    string      `arg:"snapshot_src" doc:"Clone this snapshot of I(template); vCenter only. Read only at creation."`
 	LinkedClone bool        `arg:"linked_clone" doc:"Share the disks of I(snapshot_src) instead of copying them. Read only at creation."`
-	Convert     step.Format `arg:"convert" choices:"thin,thick,eagerzeroedthick" doc:"The format of a new VM's disks that name none. Omitted, each cloned disk keeps its own. Read only at creation."`
+	Convert     step.Format `arg:"convert" choices:"thin,thick,eagerzeroedthick" doc:"The format of a new VM's disks that name none. Omitted, each cloned disk keeps its own, and an imported one is thin. Read only at creation."`
 }
 
 // Consent says what may be done to a running VM.
@@ -88,6 +91,8 @@ func (o *Options) Validate(bad func(option, problem string)) {
 	o.CheckIdentity(bad)
 	o.checkGuestInfo(bad)
 	switch {
+	case o.OVF != "" && o.Template != "":
+		bad("ovf", "cannot be given with template: a VM is made of one or the other")
 	case o.Snapshot != "" && o.Template == "":
 		bad("snapshot_src", "needs template")
 	case o.LinkedClone && o.Snapshot == "":
@@ -114,7 +119,7 @@ func ForDisks(id site.Identity, disks hardware.Disks, consent Consent) *Options 
 }
 
 // creates reports whether the task says what to make the VM of.
-func (o *Options) creates() bool { return o.Template != "" || o.GuestID != "" }
+func (o *Options) creates() bool { return o.Template != "" || o.OVF != "" || o.GuestID != "" }
 
 func (o *Options) shutdownTimeout() time.Duration {
 	if o.State == ShutdownGuest {

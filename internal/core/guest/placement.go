@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/appliance"
 	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
@@ -137,6 +138,10 @@ func (g *planner) suits(s *site.Site, host *site.Entity) bool {
 	suits := !slices.ContainsFunc(choices, func(c hardware.StoreChoice) bool {
 		return !slices.ContainsFunc(stores, func(store *site.Entity) bool { return c.Accepts(s, store) })
 	})
+	for _, name := range g.OVFNetworks {
+		_, err := appliance.ChooseNetwork(s, hardware.Reach(g.facts, s, host.Ref, site.Network), name)
+		suits = suits && !errors.Is(err, site.ErrNotFound)
+	}
 	for _, nic := range g.NICs {
 		if nic.Name != "" || nic.VLAN != nil {
 			_, err := nic.FindNetwork(g.facts, s, host.Ref)

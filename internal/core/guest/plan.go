@@ -11,9 +11,9 @@ import (
 )
 
 // UnfinishedKey marks a VM whose creation has not ended. Its value is the stage to go on with.
-const UnfinishedKey = "plumb.unfinished"
+const UnfinishedKey = step.UnfinishedKey
 
-// The stages of an unfinished VM. Only a clone on a lone host has disks still to copy.
+// The stages of an unfinished VM, beside step.Importing. Only a clone on a lone host has disks still to copy.
 const (
 	stageCopy      = "copy"
 	stageConfigure = "configure"
@@ -47,7 +47,7 @@ func (o *Options) Job() core.Job[State] { return core.Job[State]{Subject: o.Subj
 func (o *Options) Plan(f *core.Facts, p *core.Plan) State {
 	g := &planner{Options: o, facts: f, plan: p}
 	g.server, _ = core.Ask(f, site.About{})
-	if !g.find() {
+	if !g.find() || !g.discardHalfImport() {
 		return State{}
 	}
 	switch {
@@ -59,6 +59,7 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) State {
 	case !p.Refused("", g.vm.Readable()):
 		g.readResumeMark()
 		g.planRescue()
+		g.rescueImport()
 	}
 	if g.stopped() {
 		return State{}
@@ -106,7 +107,7 @@ func (g *planner) converge() {
 		return
 	}
 	for _, stage := range []func(){
-		g.finishCopy, g.leaveTemplate, g.stopIfAsked, g.wakeIfAsked, g.stopIfNeeded,
+		g.finishImport, g.finishCopy, g.leaveTemplate, g.stopIfAsked, g.wakeIfAsked, g.stopIfNeeded,
 		g.move, g.configure, g.setCustomValues, g.setAutostart, g.setPermissions, g.customize,
 		g.finish, g.becomeTemplate, g.start, g.connect, g.wait, g.suspendIfAsked,
 	} {

@@ -36,7 +36,11 @@ func (g *planner) remove() {
 	} else if !g.plan.Refused("", g.vm.Readable()) {
 		KeepForeignDisks(g.context(), g.vm)
 	}
-	g.plan.Do(step.RemoveVM{VM: g.vm.Target(), KeepFiles: g.KeepFiles}, changes...)
+	var remove step.Step = step.RemoveVM{VM: g.vm.Target(), KeepFiles: g.KeepFiles}
+	if g.halfImported() && !g.KeepFiles {
+		remove = g.discardStep()
+	}
+	g.plan.Do(remove, changes...)
 	site.ForeseeVM(g.plan, g.vm.Ref, g.vm.Name, nil)
 }
 

@@ -11,7 +11,7 @@ func (g *planner) guestInfo() []hardware.Setting {
 	if g.State == Absent || g.vm == nil || g.vm.Config == nil {
 		return nil
 	}
-	return g.GuestInfo(g.plan, g.vm, g.fresh)
+	return append(g.GuestInfo(g.plan, g.vm, g.fresh), g.environment()...)
 }
 
 func (o *Options) checkGuestInfo(bad func(option, problem string)) {

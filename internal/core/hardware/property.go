@@ -57,7 +57,7 @@ func (e *editor) vAppProperties(list []VAppProperty) {
 func (e *editor) vAppProperty(info *types.VmConfigInfo, want VAppProperty) []types.VAppPropertySpec {
 	path, before := "vapp_properties["+want.ID+"]", len(e.Changes)
 	nextKey := int32(0)
-	for _, known := range [][]types.VAppPropertyInfo{info.Property, propertiesOf(e.before.Config)} {
+	for _, known := range [][]types.VAppPropertyInfo{info.Property, PropertiesOf(e.before.Config)} {
 		for _, p := range known {
 			nextKey = max(nextKey, p.Key+1)
 		}
@@ -123,7 +123,8 @@ func removeProperty(key int32) types.VAppPropertySpec {
 	return types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationRemove, RemoveKey: key}}
 }
 
-func propertiesOf(config *types.VirtualMachineConfigInfo) []types.VAppPropertyInfo {
+// PropertiesOf returns a VM's vApp properties.
+func PropertiesOf(config *types.VirtualMachineConfigInfo) []types.VAppPropertyInfo {
 	if config.VAppConfig == nil {
 		return nil
 	}

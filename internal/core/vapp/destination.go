@@ -9,6 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"plumb.vmware/internal/core/appliance"
 	"plumb.vmware/internal/core/hardware"
 	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
@@ -115,14 +116,14 @@ func (pl *planner) mapNetworks(host site.Ref, source *node) ([]types.VAppCloneSp
 	var pairs []types.VAppCloneSpecNetworkMappingPair
 	unmapped := slices.Clone(used)
 	for _, name := range slices.Sorted(maps.Keys(pl.Networks)) {
-		from, err := pl.chooseNetwork(used, name)
+		from, err := appliance.ChooseNetwork(pl.site, used, name)
 		if err != nil {
 			return nil, fmt.Errorf("in %s, %w", source, err)
 		}
 		if !slices.Contains(unmapped, from) {
 			return nil, fmt.Errorf("%s is listed twice. Keep one entry", from)
 		}
-		to, err := pl.chooseNetwork(reachable, pl.Networks[name])
+		to, err := appliance.ChooseNetwork(pl.site, reachable, pl.Networks[name])
 		if err != nil {
 			return nil, fmt.Errorf("in the reach of host %q, %w", pl.site.Name(host), err)
 		}
@@ -146,14 +147,4 @@ func (pl *planner) networksOf(app *node) (used []*site.Entity) {
 		}
 	}
 	return used
-}
-
-// chooseNetwork also takes switch/name, which tells a distributed port group from its namesakes.
-func (pl *planner) chooseNetwork(candidates []*site.Entity, text string) (*site.Entity, error) {
-	for _, network := range candidates {
-		if network.Switch.Value != "" && pl.site.Name(network.Switch)+"/"+network.Name == text {
-			return pl.site.Use(network), nil
-		}
-	}
-	return pl.site.Choose(candidates, string(site.Network), text)
 }

@@ -15,17 +15,19 @@ import (
 // Origin holds the options that say how a vApp comes into being. They are read only then.
 type Origin struct {
 	Template     string            `arg:"template" doc:"The vApp to clone, which must be stopped. Read only at creation."`
-	Host         string            `arg:"esxi_hostname" doc:"The host for the VMs of a clone, which also decides the cluster. Read only at creation."`
-	Datastore    string            `arg:"datastore" doc:"The datastore or datastore cluster for a clone. Omitted, it is that of the template. Read only at creation."`
-	Provisioning string            `arg:"disk_provisioning" choices:"same_as_source,thin,thick,eagerzeroedthick" doc:"The format of a clone's disks; C(same_as_source) unless given. Read only at creation."`
-	Networks     map[string]string `arg:"network_mapping" doc:"For each network of the template that is to change, the network that the clone uses instead. Among namesakes, write C(switch/name). Read only at creation."`
+	Host         string            `arg:"esxi_hostname" doc:"The host for the VMs of a clone or an import, which also decides the cluster. Read only at creation."`
+	Datastore    string            `arg:"datastore" doc:"The datastore or datastore cluster for a clone or an import. Omitted, it is that of the template. Read only at creation."`
+	Provisioning string            `arg:"disk_provisioning" choices:"same_as_source,thin,thick,eagerzeroedthick" doc:"The format of the disks of a clone or an import. C(same_as_source), which applies unless another is given, makes imported disks thin. Read only at creation."`
+	Networks     map[string]string `arg:"network_mapping" doc:"For each network of the template or the package that is to change, the network to use instead. Among namesakes, write C(switch/name). Read only at creation."`
 }
 
-// Validate implements modutil's hook.
-func (o *Origin) Validate(bad func(option, problem string)) {
+func (o *Origin) check(imports bool, bad func(option, problem string)) {
+	if imports && o.Template != "" {
+		bad("ovf", "cannot be given with template: a vApp is made of one or the other")
+	}
 	for option, given := range map[string]bool{"datastore": o.Datastore != "", "disk_provisioning": o.Provisioning != "", "network_mapping": len(o.Networks) > 0} {
-		if given && o.Template == "" {
-			bad(option, "needs template: an empty vApp has no disks or networks, and a member keeps its own")
+		if given && o.Template == "" && !imports {
+			bad(option, "needs template or ovf: an empty vApp has no disks or networks, and a member keeps its own")
 		}
 	}
 	for from, to := range o.Networks {
@@ -54,6 +56,8 @@ func (pl *planner) bringIntoBeing(finished, unfinished *site.Entity) bool {
 	case finished != nil:
 		pl.app = pl.observe(finished)
 		pl.discard(unfinished)
+	case pl.OVF != "":
+		pl.app = pl.importImage(unfinished)
 	case pl.Template != "":
 		pl.app = pl.clone(unfinished)
 	case unfinished != nil:

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"plumb.vmware/internal/core/appliance"
 	"plumb.vmware/internal/core/permission"
 	"plumb.vmware/internal/core/pool"
 	"plumb.vmware/internal/core/site"
@@ -21,6 +22,8 @@ const (
 	poweredOff = "poweredoff"
 )
 
+type image = appliance.Options
+
 // Spec is a vApp as a task describes it.
 type Spec struct {
 	Name        string  `arg:"name" required:"true" doc:"The vApp's name, as plain text with no wildcards."`
@@ -31,6 +34,7 @@ type Spec struct {
 	Pool    string `arg:"resource_pool" doc:"The resource pool that holds it. A vApp in another pool of the cluster is moved."`
 	Parent  string `arg:"parent_vapp" doc:"The vApp that it is in, or is created in. To move an existing vApp into another, list it in the other's I(members)."`
 	Origin
+	image
 	Members         []Member          `arg:"members" doc:"VMs and vApps that belong in it, or do not; an entry may be just a name. Those not listed stay as they are."`
 	MembersOnDelete string            `arg:"members_on_delete" choices:"keep,destroy" doc:"What C(state=absent) does with the members; without it, a vApp that has any is not deleted. C(keep) moves them out, running or not. C(destroy) stops them and deletes them from disk."`
 	Properties      map[string]string `arg:"properties" secret:"content" doc:"Values by property id. One that the vApp lacks is added as text. The values appear in no output, and guests see them at their next power-on."`
@@ -71,6 +75,7 @@ func (spec *Spec) Validate(bad func(option, problem string)) {
 	if err := site.CheckName(spec.Name); err != nil {
 		bad("name", err.Error())
 	}
+	spec.check(spec.OVF != "", bad)
 	if spec.Parent != "" && spec.Pool != "" {
 		bad("resource_pool", "cannot go with parent_vapp, which is the place already: give one of the two")
 	}

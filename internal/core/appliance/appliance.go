@@ -1,0 +1,160 @@
+package appliance
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/ovf"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+)
+
+// Appliance is a package as one task's options make it. It is the planner's own copy.
+type Appliance struct {
+	step.Package
+	Root *Member
+	// Option is the deployment option that applies, if the package has any.
+	Option string
+
+	options  *Options
+	envelope *Envelope
+	// given holds the task's values by each property's whole key.
+	given map[string]string
+}
+
+// Member is a VM, or without a Machine a vApp.
+type Member struct {
+	ID, Name, Annotation string
+	Properties           []types.VAppPropertyInfo
+	Startup              step.Startup
+	*Machine
+	Members []*Member
+}
+
+// Load returns nil if the package is refused, or the facts are Waiting.
+func (o *Options) Load(f *core.Facts, p *core.Plan) *Appliance {
+	envelope, known := core.Ask(f, EnvelopeAt{Location: o.OVF, Checksum: step.Checksum(o.Checksum)})
+	if !known {
+		return nil
+	}
+	a, err := o.resolve(envelope)
+	if p.Refused("", err) {
+		return nil
+	}
+	return a
+}
+
+func (o *Options) resolve(e *Envelope) (a *Appliance, err error) {
+	a = &Appliance{Package: step.Package{Location: o.OVF, Checksum: step.Checksum(o.Checksum), Descriptor: e.descriptor}, options: o, envelope: e}
+	if a.Option, err = e.chooseOption(strings.TrimSpace(o.DeploymentOption)); err != nil {
+		return nil, err
+	}
+	for _, file := range e.Files {
+		if err := checkHref(file.Href); err != nil {
+			return nil, fmt.Errorf("ovf: %w", err)
+		}
+	}
+	root := cmp.Or(e.System, e.Collection)
+	if err := a.takeProperties(root); err != nil {
+		return nil, err
+	}
+	if a.Root, err = a.member(root, e.System != nil, nil); err != nil {
+		return nil, fmt.Errorf("ovf: %w", err)
+	}
+	return a, nil
+}
+
+// member takes the values of the properties above it, to which its own may refer.
+func (a *Appliance) member(c *content, isVM bool, above map[string]string) (m *Member, err error) {
+	m = &Member{ID: c.ID, Name: cmp.Or(strings.TrimSpace(c.Name), c.ID), Annotation: c.Annotation, Properties: a.propertiesOf(c)}
+	values := valuesOf(m.Properties, above)
+	if isVM {
+		m.Machine, err = a.machine(c, values)
+		return m, err
+	}
+	taken := map[string]bool{}
+	for i, child := range slices.Concat(c.Systems, c.Collections) {
+		member, err := a.member(child, i < len(c.Systems), values)
+		if err != nil {
+			return nil, fmt.Errorf("in %q, %w", child.ID, err)
+		}
+		if taken[member.Name] {
+			member.Name = member.ID
+		}
+		for _, s := range c.Startup {
+			if s.ID == child.ID {
+				member.Startup = step.Startup{Order: s.Order, StartDelay: s.StartDelay, WaitForGuest: s.WaitForGuest, StartAction: s.StartAction, StopDelay: s.StopDelay, StopAction: s.StopAction}
+			}
+		}
+		taken[member.Name], m.Members = true, append(m.Members, member)
+	}
+	return m, nil
+}
+
+// VMs lists the member itself if it is a VM, or else the VMs in it at any depth.
+func (m *Member) VMs() (vms []*Member) {
+	if m.Machine != nil {
+		return []*Member{m}
+	}
+	for _, member := range m.Members {
+		vms = append(vms, member.VMs()...)
+	}
+	return vms
+}
+
+func checkHref(href string) error {
+	name, err := url.PathUnescape(href)
+	if err != nil {
+		name = href
+	}
+	if !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) || strings.Contains(name, "://") || strings.HasPrefix(strings.ToLower(name), "file:") {
+		return fmt.Errorf("the descriptor's file %q points outside the package. Put the file beside the descriptor, and name it so", step.Location(href))
+	}
+	return nil
+}
+
+// referredID reads a reference such as ovf:/disk/vmdisk1.
+func referredID(reference string) string {
+	return strings.TrimSpace(reference[strings.LastIndexByte(reference, '/')+1:])
+}
+
+// need notes that the import needs a file, and returns its href.
+func (a *Appliance) need(reference string, capacityKB int64) (string, error) {
+	i := slices.IndexFunc(a.envelope.Files, func(f ovf.File) bool { return f.ID == referredID(reference) })
+	if i < 0 {
+		return "", fmt.Errorf("the descriptor refers to the file %q, and does not list it. Export the image again", reference)
+	}
+	file := a.envelope.Files[i]
+	compression := strings.ToLower(text(file.Compression))
+	switch {
+	case core.Or(file.ChunkSize, 0) != 0:
+		return "", fmt.Errorf("%q is split into chunks, which cannot be imported. Join them, and take ovf:chunkSize out of the descriptor", file.Href)
+	case compression != "" && compression != "identity" && compression != "gzip":
+		return "", fmt.Errorf("%q is compressed with %s, and only gzip can be undone. Unpack it, and correct the descriptor", file.Href, compression)
+	case !slices.ContainsFunc(a.Files, func(f step.PackedFile) bool { return f.Href == file.Href }):
+		a.Files = append(a.Files, step.PackedFile{Href: file.Href, Gzip: compression == "gzip", Size: int64(file.Size), CapacityKB: capacityKB})
+	}
+	return file.Href, nil
+}
+
+// Changes describes the import for a diff.
+func (a *Appliance) Changes() []core.Change {
+	changes := []core.Change{{Path: "ovf", After: a.Location.String()}}
+	if a.Option != "" {
+		changes = append(changes, core.Change{Path: "deployment_option", After: a.Option})
+	}
+	for _, key := range slices.Sorted(maps.Keys(a.given)) {
+		changes = append(changes, core.Change{Path: "ovf_properties[" + key + "]", After: core.Hidden})
+	}
+	return changes
+}
+
+var errNoHardware = errors.New("the descriptor has no hardware section. Export the image again")
