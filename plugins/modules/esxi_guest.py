@@ -118,7 +118,7 @@ options:
     description: The cluster. Read only at creation.
     type: str
   convert:
-    description: The format of a new VM's disks that name none. Omitted, each cloned disk keeps its own. Read only at creation.
+    description: The format of a new VM's disks that name none. Omitted, each cloned disk keeps its own, and an imported one is thin. Read only at creation.
     type: str
     choices: [thin, thick, eagerzeroedthick]
   customization:
@@ -213,6 +213,9 @@ options:
   delete_from_inventory:
     description: With C(absent), only take the VM out of the inventory, and keep its files.
     type: bool
+  deployment_option:
+    description: The id of one of the package's configurations, such as C(small). Omitted, the package's default.
+    type: str
   disk:
     description: Disks. An entry with I(filename) is that file; the rest match by controller and unit, or else in slot order. Disks not listed stay.
     type: list
@@ -507,6 +510,19 @@ options:
       wake_on_lan:
         description: Let traffic wake a sleeping guest.
         type: bool
+  ovf:
+    description: 'An .ova or .ovf file to import: a path, found as M(ansible.builtin.copy) finds I(src), or an http(s) URL. Read only at creation: later it is not even opened.'
+    type: path
+    aliases: [ova]
+  ovf_checksum:
+    description: The digest of the file in I(ovf), such as C(sha256:9f86...); SHA-1 and SHA-512 work too. The package's own manifest is verified in any case.
+    type: str
+  ovf_networks:
+    description: The port group for each network that the package names. One that has a port group of its own name needs no entry. Among namesakes, write C(switch/name).
+    type: dict
+  ovf_properties:
+    description: Values for the properties that the package declares, by key. They appear in no output. Kept out of all output.
+    type: dict
   permissions:
     description: Permissions on the object itself. Those not listed stay.
     type: list

@@ -52,17 +52,20 @@ options:
     description: The datacenter. Omitted, the whole server is in scope. A lone host has only C(ha-datacenter).
     type: str
   datastore:
-    description: The datastore or datastore cluster for a clone. Omitted, it is that of the template. Read only at creation.
+    description: The datastore or datastore cluster for a clone or an import. Omitted, it is that of the template. Read only at creation.
+    type: str
+  deployment_option:
+    description: The id of one of the package's configurations, such as C(small). Omitted, the package's default.
     type: str
   description:
     description: Its notes. An empty text clears them.
     type: str
   disk_provisioning:
-    description: The format of a clone's disks; C(same_as_source) unless given. Read only at creation.
+    description: The format of the disks of a clone or an import. C(same_as_source), which applies unless another is given, makes imported disks thin. Read only at creation.
     type: str
     choices: [same_as_source, thin, thick, eagerzeroedthick]
   esxi_hostname:
-    description: The host for the VMs of a clone, which also decides the cluster. Read only at creation.
+    description: The host for the VMs of a clone or an import, which also decides the cluster. Read only at creation.
     type: str
   folder:
     description: The VM folder, written as C(/DC0/vm/a/b), C(DC0/vm/a/b), C(/vm/a/b), C(/a/b) or C(a/b). A slash within a name is C(%2f). Omitted, every folder is in scope.
@@ -134,7 +137,20 @@ options:
     type: str
     required: true
   network_mapping:
-    description: For each network of the template that is to change, the network that the clone uses instead. Among namesakes, write C(switch/name). Read only at creation.
+    description: For each network of the template or the package that is to change, the network to use instead. Among namesakes, write C(switch/name). Read only at creation.
+    type: dict
+  ovf:
+    description: 'An .ova or .ovf file to import: a path, found as M(ansible.builtin.copy) finds I(src), or an http(s) URL. Read only at creation: later it is not even opened.'
+    type: path
+    aliases: [ova]
+  ovf_checksum:
+    description: The digest of the file in I(ovf), such as C(sha256:9f86...); SHA-1 and SHA-512 work too. The package's own manifest is verified in any case.
+    type: str
+  ovf_networks:
+    description: The port group for each network that the package names. One that has a port group of its own name needs no entry. Among namesakes, write C(switch/name).
+    type: dict
+  ovf_properties:
+    description: Values for the properties that the package declares, by key. They appear in no output. Kept out of all output.
     type: dict
   parent_vapp:
     description: The vApp that it is in, or is created in. To move an existing vApp into another, list it in the other's I(members).

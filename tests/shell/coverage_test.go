@@ -16,7 +16,7 @@ import (
 // a new step from going that way unnoticed.
 func TestEveryStepIsTranslatedOrKnownToNeedMore(t *testing.T) {
 	t.Parallel()
-	needsMore := regexp.MustCompile(`Folder|DVPortGroup|VApp|^MoveIntoPool$|^DescribeSnapshot$`)
+	needsMore := regexp.MustCompile(`Folder|DVPortGroup|VApp|^MoveIntoPool$|^DescribeSnapshot$|^Import$`)
 	dispatch, err := os.ReadFile("../../internal/esxishell/writer.go")
 	require.NoError(t, err)
 	sources, err := filepath.Glob("../../internal/core/step/*.go")

@@ -15,6 +15,14 @@ func (c *trial) loginStaysOpen() (reason string) {
 	return ""
 }
 
+// leaseStaysOpen names the fault after which no client could abort an import. The lease's timeout undoes it.
+func (c *trial) leaseStaysOpen() (reason string) {
+	if c.fault.name == "drop" && c.at.is("ImportVApp") {
+		return "the reference to the lease was in the lost reply"
+	}
+	return ""
+}
+
 // allowSecondRestart excuses one boot. A run that fails while it has a VM off starts it again, so the
 // run that makes the rest of the changes has to stop it once more.
 func (c *trial) allowSecondRestart(between, end picture, again rig.Result) {

@@ -36,5 +36,5 @@ var faults = []fault{
 func (f fault) kills() bool { return f.signal == syscall.SIGKILL }
 
 func (f fault) fits(p point) bool {
-	return !f.streamed || p.write && slices.ContainsFunc([]string{http.MethodPut, http.MethodPost, lab.SSHMethod}, p.is)
+	return !f.streamed || p.write && slices.ContainsFunc([]string{http.MethodPut, http.MethodPost, lab.SSHMethod, lab.NFCUpload}, p.is)
 }

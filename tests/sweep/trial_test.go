@@ -118,7 +118,12 @@ func (c *trial) checkNothingOpen(result rig.Result) {
 	if c.fault.name == "fail" && c.at.is("Logout") {
 		assert.Contains(c.T, result.Text, "log out of", "the user was not told")
 	}
-	assert.Zero(c.T, c.Lab.Leases(), "a lease was left open")
+	if reason := c.leaseStaysOpen(); reason != "" {
+		c.T.Log("exception: " + reason)
+		assert.Equal(c.T, 1, c.Lab.Leases(), "the exception is not needed")
+	} else {
+		assert.Zero(c.T, c.Lab.Leases(), "a lease was left open")
+	}
 	if server := c.Lab.SSH(); server != nil {
 		for deadline := time.Now().Add(10 * time.Second); server.Stats().Open > 0 && time.Now().Before(deadline); {
 			time.Sleep(time.Millisecond)
