@@ -1,7 +1,9 @@
 package vsphere
 
 import (
+	"cmp"
 	"context"
+	"strings"
 
 	"github.com/vmware/govmomi/fault"
 	"github.com/vmware/govmomi/vim25/methods"
@@ -45,6 +47,9 @@ func (c *Client) createDisk(ctx context.Context, s step.CreateDisk) error {
 }
 
 func (c *Client) copyDisk(ctx context.Context, s step.CopyDisk) error {
+	if s.Replace {
+		return c.copyDiskWhole(ctx, s)
+	}
 	request := types.CopyVirtualDisk_Task{
 		This:       *c.content.VirtualDiskManager,
 		SourceName: s.From.Path, SourceDatacenter: core.Given(s.From.Datacenter),
@@ -53,21 +58,57 @@ func (c *Client) copyDisk(ctx context.Context, s step.CopyDisk) error {
 	if !c.IsVCenter() {
 		request.DestSpec = new(diskSpec(s.Format))
 	}
-	err := doTask(ctx, c, methods.CopyVirtualDisk_Task, request)
-	if !s.Replace || !fault.Is(err, &types.FileAlreadyExists{}) {
-		return err
-	}
-	// The call's own force flag is ignored.
-	if err := c.deleteDisk(ctx, s.To); err != nil {
-		return err
-	}
 	return doTask(ctx, c, methods.CopyVirtualDisk_Task, request)
 }
 
-func (c *Client) growDisk(ctx context.Context, s step.GrowDisk) error {
-	return doTask(ctx, c, methods.ExtendVirtualDisk_Task, types.ExtendVirtualDisk_Task{
-		This: *c.content.VirtualDiskManager, Name: s.Path, Datacenter: core.Given(s.Datacenter), NewCapacityKb: s.SizeKB, EagerZero: &s.EagerZero,
+// copyDiskWhole copies under a name that only we use, and then renames. So a disk that is already at
+// the target is a whole copy, which another task may have attached by now, and it is kept.
+func (c *Client) copyDiskWhole(ctx context.Context, s step.CopyDisk) error {
+	part := s.To
+	part.Path = strings.TrimSuffix(part.Path, ".vmdk") + ".plumb-part.vmdk"
+	err := c.copyDisk(ctx, step.CopyDisk{From: s.From, To: part, Format: s.Format})
+	if fault.Is(err, &types.FileAlreadyExists{}) {
+		// The call's own force flag is ignored. The error stays, and has the runner look again.
+		return cmp.Or(c.discardDisk(ctx, part), err)
+	}
+	if err != nil {
+		return err
+	}
+	err = doTask(ctx, c, methods.MoveVirtualDisk_Task, types.MoveVirtualDisk_Task{
+		This:       *c.content.VirtualDiskManager,
+		SourceName: part.Path, SourceDatacenter: core.Given(part.Datacenter),
+		DestName: s.To.Path, DestDatacenter: core.Given(s.To.Datacenter),
 	})
+	if fault.Is(err, &types.FileAlreadyExists{}) {
+		return c.discardDisk(ctx, part)
+	}
+	return staleIfGone(err)
+}
+
+// discardDisk deletes a disk that no VM has, so a lock on it is that of another task's copy.
+func (c *Client) discardDisk(ctx context.Context, disk step.File) error {
+	switch err := c.deleteDisk(ctx, disk); {
+	case fault.Is(err, &types.FileNotFound{}):
+		return nil
+	case fault.Is(err, &types.FileLocked{}):
+		return core.Mark(err, core.ErrBusy)
+	default:
+		return err
+	}
+}
+
+// staleIfLocked is for a disk that was seen closed: a VM has been started since.
+func staleIfLocked(err error) error {
+	if fault.Is(err, &types.FileLocked{}) {
+		return core.Mark(err, core.ErrStale)
+	}
+	return err
+}
+
+func (c *Client) growDisk(ctx context.Context, s step.GrowDisk) error {
+	return staleIfLocked(doTask(ctx, c, methods.ExtendVirtualDisk_Task, types.ExtendVirtualDisk_Task{
+		This: *c.content.VirtualDiskManager, Name: s.Path, Datacenter: core.Given(s.Datacenter), NewCapacityKb: s.SizeKB, EagerZero: &s.EagerZero,
+	}))
 }
 
 func (c *Client) zeroDisk(ctx context.Context, s step.ZeroDisk) (err error) {
@@ -78,7 +119,7 @@ func (c *Client) zeroDisk(ctx context.Context, s step.ZeroDisk) (err error) {
 		err = doTask(ctx, c, methods.EagerZeroVirtualDisk_Task, types.EagerZeroVirtualDisk_Task{This: manager, Name: s.Path, Datacenter: datacenter})
 	}
 	if err != nil || s.VM.Value == "" {
-		return err
+		return staleIfLocked(err)
 	}
 	// The disk manager works behind the VM's back, so the VM may go on showing the old format.
 	if err := call(ctx, c, methods.Reload, types.Reload{This: s.VM}); err != nil {

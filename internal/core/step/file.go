@@ -36,7 +36,7 @@ type CreateDisk struct {
 func (s CreateDisk) String() string { return "create " + s.Path }
 
 // CopyDisk copies a disk's current contents into one flat disk. vCenter cannot be told a format.
-// Replace first deletes what an interrupted copy may have left at To.
+// With Replace, what an earlier copy has left at To is no obstacle.
 type CopyDisk struct {
 	From, To File
 	Format   Format
