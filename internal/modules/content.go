@@ -50,7 +50,7 @@ func (r *contentReader) read(ctx context.Context, query any) (answer any, err er
 		return kept, nil
 	}
 	var datastore datastoreReader = r.client
-	if r.client.Server().Shell {
+	if r.writer.usesShell(ctx) {
 		datastore = r.writer.shell
 	}
 	switch q := query.(type) {

@@ -54,14 +54,19 @@ func (c *Connection) ssh(progress func(string)) esxishell.Config {
 
 func (t *transport) Check(ctx context.Context, steps []step.Step) error {
 	switch server := t.client.Server(); {
-	case server.Shell && t.task.Check && t.isAudit(ctx):
-		return t.shell.Translatable(steps)
-	case server.Shell:
+	case t.usesShell(ctx):
 		return t.shell.Check(ctx, steps)
+	case server.Shell:
+		return t.shell.Translatable(steps)
 	case server.Free:
 		return errAPIForbidden
 	}
 	return nil
+}
+
+// usesShell reports whether the task may log in over SSH.
+func (t *transport) usesShell(ctx context.Context) bool {
+	return t.client.Server().Shell && (!t.task.Check || !t.isAudit(ctx))
 }
 
 // isAudit spares a read-only account the login, whose failure would count towards locking it.
