@@ -1,6 +1,10 @@
 package sweep
 
-import "plumb.vmware/tests/rig"
+import (
+	"strings"
+
+	"plumb.vmware/tests/rig"
+)
 
 // This file holds every case in which a promise cannot be kept, each with its reason.
 
@@ -27,10 +31,20 @@ func (c *trial) leaseStaysOpen() (reason string) {
 // run that makes the rest of the changes has to stop it once more.
 func (c *trial) allowSecondRestart(between, end picture, again rig.Result) {
 	for vm, was := range c.before.power {
-		if now := end.power[vm]; was.running && between.power[vm].boots == was.boots+1 && len(allChanges(again)) > 0 && now.boots == c.after.power[vm].boots+1 {
+		if now := end.power[vm]; was.running && between.power[vm].boots == was.boots+1 && len(again.Changes) > 0 && now.boots == c.after.power[vm].boots+1 {
 			c.T.Logf("exception: %s was started by the run that failed, and restarted by the next", vm)
 			now.boots--
 			end.power[vm] = now
 		}
 	}
+}
+
+// outcomeUnknown excuses a gap in the list of changes. The name of a task that is still running was in
+// the lost reply, so the run can only report that it changed something, and say what it does not know.
+func (c *trial) outcomeUnknown(result rig.Result) bool {
+	unknown := c.fault.name == "drop-running" && result.Changed && strings.Contains(result.Msg, "The server may")
+	if unknown {
+		c.T.Log("exception: the task ended after the run")
+	}
+	return unknown
 }

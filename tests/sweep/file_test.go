@@ -23,7 +23,7 @@ var (
 	logFile = regexp.MustCompile(`^vmware(-\d+)?\.log$`)
 	// dictionaries are compared line by line, in any order.
 	dictionaries = []string{".vmx", ".vmtx", ".vmsd", ".vmdk"}
-	keyByChance  = regexp.MustCompile(`(?i)^(parent)?CID$|longContentID|createTime|createDate|vmci0\.id`)
+	keyByChance  = regexp.MustCompile(`(?i)^(parent)?CID$|longContentID|createTime|createDate|guestinfo\.appInfo|vmci0\.id`)
 )
 
 // paintFiles adds every file and directory of a datastore.

@@ -74,10 +74,7 @@ func TestSweep(t *testing.T) {
 		if scope != "all" {
 			pick = sampler(rand.New(rand.NewPCG(seed, uint64(i))))
 		}
-		t.Run(s.Name+"/"+string(s.mode), func(t *testing.T) {
-			t.Parallel()
-			s.sweep(t, pick, &count)
-		})
+		t.Run(s.Name+"/"+string(s.mode), func(t *testing.T) { s.sweep(t, pick, &count) })
 	}
 }
 

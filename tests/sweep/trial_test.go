@@ -29,7 +29,7 @@ func (s subject) baseline(r *rig.Rig) *baseline {
 	s.Check(r)
 	after := pictureOf(r)
 	require.NotEmpty(r.T, before.differences(after), "the picture does not show what this scenario changes")
-	return &baseline{before, after, allChanges(result), pointsOf(result.Requests)}
+	return &baseline{before, after, result.Changes, pointsOf(result.Requests)}
 }
 
 // trial is one case: a run that meets a fault, a second that finishes, and a third that is ok.
@@ -52,7 +52,7 @@ func (c *trial) play() {
 	c.checkNoBlindRepeat(c.Lab.Requests())
 	var between picture
 	if !c.fault.kills() {
-		c.T.Logf("changed: %t, %v: %s", result.Changed, allChanges(result), result.Msg)
+		c.T.Logf("changed: %t, %v: %s", result.Changed, result.Changes, result.Msg)
 		c.checkNothingOpen(result)
 		between = pictureOf(c.Rig)
 		c.checkPower(between)
@@ -70,10 +70,10 @@ func (c *trial) play() {
 		c.checkReport(result, again, between)
 		c.allowSecondRestart(between, end, again)
 	}
-	assert.Empty(c.T, c.after.differences(end), "after the second run, which changed %v", allChanges(again))
+	assert.Empty(c.T, c.after.differences(end), "after the second run, which changed %v", again.Changes)
 
 	third := c.Must(c.task.Module, c.task.Args)
-	assert.False(c.T, third.Changed, "the third run changed %v", allChanges(third))
+	assert.False(c.T, third.Changed, "the third run changed %v", third.Changes)
 	assert.Empty(c.T, third.Writes())
 }
 
@@ -147,7 +147,7 @@ func (c *trial) checkReport(result, again rig.Result, between picture) {
 	if !result.Failed {
 		assert.Empty(c.T, c.after.differences(between), "the run did not fail, and yet did not finish")
 	}
-	made, left := allChanges(result), allChanges(again)
+	made, left := result.Changes, again.Changes
 	if moved := c.before.differences(between); len(moved) > 0 {
 		assert.True(c.T, result.Changed, "it reported no change, but: %v", moved)
 	} else {
@@ -158,8 +158,12 @@ func (c *trial) checkReport(result, again rig.Result, between picture) {
 		assert.False(c.T, slices.ContainsFunc(left, func(l core.Change) bool { return l.Path == change.Path && core.Show(l.After) == core.Show(change.After) }),
 			"it reported %v, which was still to do", change)
 	}
+	if c.outcomeUnknown(result) {
+		return
+	}
+	// What describes a new object may also come about by the server's default.
 	for _, change := range c.changes {
-		assert.True(c.T, slices.ContainsFunc(slices.Concat(made, left), func(m core.Change) bool { return m.Path == change.Path }),
+		assert.True(c.T, change.Before == nil || slices.ContainsFunc(slices.Concat(made, left), func(m core.Change) bool { return m.Path == change.Path }),
 			"neither run reported %v", change)
 	}
 }
@@ -185,6 +189,3 @@ func (c *trial) checkNoBlindRepeat(requests []lab.Request) {
 		}
 	}
 }
-
-// allChanges includes those of each VM of a fleet, under its name.
-func allChanges(result rig.Result) []core.Change { return result.Changes }
