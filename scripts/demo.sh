@@ -20,9 +20,11 @@ three_runs() {
 	fi
 }
 
-# The lab runs this script again, with the playbook, once its server is up.
+# The lab runs this script again, with the playbooks, once its server is up.
 if [ $# -eq 1 ]; then
-	three_runs "$1"
+	for playbook in $(echo "$1" | tr , ' '); do
+		three_runs "examples/$playbook"
+	done
 	exit
 fi
 
@@ -36,11 +38,11 @@ done
 export ANSIBLE_COLLECTIONS_PATH="$PWD/build/collections"
 export ANSIBLE_TRANSPORT=local
 
-while read -r playbook modes; do
-	case $playbook in '' | '#'*) continue ;; esac
+while read -r playbooks modes; do
+	case $playbooks in '' | '#'*) continue ;; esac
 	for mode in $modes; do
-		printf '\n##### %s on a simulated server: %s\n' "$playbook" "$mode"
-		build/plumb-lab -mode "$mode" -- scripts/demo.sh "examples/$playbook" </dev/null
+		printf '\n##### %s on a simulated server: %s\n' "$playbooks" "$mode"
+		build/plumb-lab -mode "$mode" -- scripts/demo.sh "$playbooks" </dev/null
 	done
 done <examples/demo.txt
 printf '\nEvery example ran, and changed nothing the second time.\n'
