@@ -83,6 +83,13 @@ func customizeVM(c *call, v *vm, req *types.CustomizeVM_Task) (any, fault) {
 func (v *vm) stageCustomization(spec *types.CustomizationSpec) {
 	v.customization, v.Config.Tools.PendingCustomization = spec, "imcf-"+newUUID()[:6]
 	v.Guest.CustomizationInfo = &types.GuestInfoCustomizationInfo{CustomizationStatus: "TOOLSDEPLOYPKG_PENDING"}
+	// The guest must not reach the network under its old identity.
+	v.heldNICs = nil
+	for _, nic := range nicsOf(v.devices()) {
+		if nic.Connectable.StartConnected {
+			nic.Connectable.StartConnected, v.heldNICs = false, append(v.heldNICs, nic.Key)
+		}
+	}
 }
 
 func checkCustomization(config *types.VirtualMachineConfigInfo, spec *types.CustomizationSpec) fault {
@@ -207,6 +214,11 @@ func (c *call) customizeGuest(v *vm) {
 			c.postEvent(v, &types.CustomizationUnknownFailure{CustomizationFailed: types.CustomizationFailed{Reason: reason}}, "failed its customization: "+reason)
 		} else {
 			info.CustomizationStatus = "TOOLSDEPLOYPKG_SUCCEEDED"
+			for _, nic := range nicsOf(v.devices()) {
+				if slices.Contains(v.heldNICs, nic.Key) {
+					nic.Connectable.StartConnected, nic.Connectable.Connected = true, true
+				}
+			}
 			v.identity.hostName = customHostName(v, spec.Identity)
 			v.identity.addresses, _ = staticAddresses(v.Config, spec)
 			setExtra(v.Config, "guestinfo.gc.status", "Successful")

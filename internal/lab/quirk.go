@@ -24,6 +24,7 @@ type quirks struct {
 	guests     map[string]Guest
 	thinClones bool
 	shuffled   bool
+	distort    func(*types.ObjectContent)
 }
 
 func init() {
@@ -68,6 +69,13 @@ func (l *Lab) guestOf(v *vm) Guest {
 func (l *Lab) ThinClones(on bool) {
 	defer l.lock()()
 	state[quirks](l).thinClones = on
+}
+
+// Distort edits a copy of each object that clients other than Admin read, to show them what the lab
+// cannot hold, such as a raw device or an object that the account may not see. It may not use the lab.
+func (l *Lab) Distort(edit func(*types.ObjectContent)) {
+	defer l.lock()()
+	state[quirks](l).distort = edit
 }
 
 // ShuffleDevices makes VMs list their devices in a fixed order that is not that of their keys.

@@ -103,6 +103,12 @@ func (c *call) retrieve(specs ...types.PropertyFilterSpec) ([]types.ObjectConten
 			}
 		}
 	}
+	if distort := state[quirks](c.Lab).distort; distort != nil && c.session != nil && c.session.Key != adminSession {
+		contents = clone(contents)
+		for i := range contents {
+			distort(&contents[i])
+		}
+	}
 	return contents, nil
 }
 

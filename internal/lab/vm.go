@@ -29,6 +29,7 @@ type vm struct {
 	boots         int
 	epoch         int // moves on with each power change, which voids the guest's timers
 	customization *types.CustomizationSpec
+	heldNICs      []int32 // keys of the NICs that the customization has disconnected
 	identity      guestIdentity
 	snapshots     []*snapshot
 	current       *snapshot
