@@ -5,6 +5,7 @@ import (
 	"errors"
 	"net"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -55,11 +56,20 @@ func checkFamily(bad func(option, problem string), names [4]string, bits int, ki
 	}
 }
 
-func (a Addressing) settings(windows bool) types.CustomizationIPSettings {
-	settings := types.CustomizationIPSettings{Ip: &types.CustomizationDhcpIpGenerator{}}
+// apply leaves what the task does not say, which may come from a stored specification.
+func (a Addressing) apply(settings *types.CustomizationIPSettings, windows bool) {
 	if a.IP.IsValid() {
+		subnet := netip.PrefixFrom(a.IP.Addr, int(cmp.Or(a.Netmask, a.IP.Mask)))
 		settings.Ip = &types.CustomizationFixedIp{IpAddress: a.IP.String()}
-		settings.SubnetMask = net.IP(net.CIDRMask(int(cmp.Or(a.Netmask, a.IP.Mask)), 32)).String()
+		settings.SubnetMask = net.IP(net.CIDRMask(subnet.Bits(), 32)).String()
+		settings.Gateway = slices.DeleteFunc(slices.Clone(settings.Gateway), func(text string) bool {
+			gateway, _ := netip.ParseAddr(text)
+			return !subnet.Contains(gateway)
+		})
+	} else if a.Type == "dhcp" {
+		settings.Ip, settings.SubnetMask, settings.Gateway = &types.CustomizationDhcpIpGenerator{}, "", nil
+	}
+	if a.Gateway.IsValid() {
 		settings.Gateway = texts(a.Gateway)
 	}
 	if a.IPv6.IsValid() {
@@ -69,9 +79,11 @@ func (a Addressing) settings(windows bool) types.CustomizationIPSettings {
 		settings.IpV6Spec = &types.CustomizationIPSettingsIpV6AddressSpec{Ip: []types.BaseCustomizationIpV6Generator{&types.CustomizationDhcpIpV6Generator{}}}
 	}
 	if windows {
-		settings.DnsDomain, settings.DnsServerList = a.Domain, texts(a.DNSServers...)
+		settings.DnsDomain = cmp.Or(a.Domain, settings.DnsDomain)
 	}
-	return settings
+	if windows && len(a.DNSServers) > 0 {
+		settings.DnsServerList = texts(a.DNSServers...)
+	}
 }
 
 // Address is an IP address, with the length of its prefix if it was written with one.

@@ -3,8 +3,7 @@ package customize
 
 import (
 	"cmp"
-	"fmt"
-	"reflect"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -17,7 +16,7 @@ import (
 
 // Options is the customization option.
 type Options struct {
-	ExistingVM bool      `arg:"existing_vm" doc:"Customize a VM that exists too, once for each different set of options. That needs it off."`
+	ExistingVM bool      `arg:"existing_vm" doc:"Customize a VM that exists too, once for each different set of options. That needs it off, and every card listed in I(networks)."`
 	Hostname   string    `arg:"hostname" doc:"The guest's name; by default the VM's, up to its first dot and without what a host name cannot hold."`
 	Domain     string    `arg:"domain" doc:"The guest's DNS domain."`
 	DNSServers []Address `arg:"dns_servers" split:"true" doc:"DNS servers."`
@@ -67,7 +66,7 @@ func (w *Windows) Validate(bad func(option, problem string)) {
 // Given reports whether the task asks for anything but existing_vm.
 func (o Options) Given() bool {
 	o.ExistingVM = false
-	return !reflect.ValueOf(o).IsZero()
+	return len(setOptions(o)) > 0
 }
 
 // Card is one of the VM's network cards, with what the task says of it.
@@ -96,6 +95,9 @@ func (o Options) Spec(p *core.Plan, g Guest, stored *types.CustomizationSpec) ty
 		spec.Identity = o.linuxPrep(p, g)
 	case sysprep && !g.windows() || isLinuxPrep(spec.Identity) && g.windows():
 		p.Refuse("customization_spec: it is for another family of guest than %s. Choose another", g.GuestID)
+	}
+	if _, open := nameIn(spec).(*types.CustomizationUnknownName); open {
+		p.Refuse("customization_spec: it leaves the guest's name to the user. Edit it to use the VM's name, or choose another")
 	}
 	global := &spec.GlobalIPSettings
 	global.DnsServerList, global.DnsSuffixList = slices.Concat(global.DnsServerList, texts(o.DNSServers...)), slices.Concat(global.DnsSuffixList, o.DNSSuffix)
@@ -137,10 +139,11 @@ func (o Options) adapters(p *core.Plan, g Guest, stored []types.CustomizationAda
 		if g.windows() && len(card.DNSServers) == 0 {
 			card.DNSServers = o.DNSServers // Windows reads them only from its cards
 		}
-		mapping := types.CustomizationAdapterMapping{MacAddress: card.MAC, Adapter: card.settings(g.windows())}
-		if i < len(stored) && !g.Cards[i].Given() {
+		mapping := types.CustomizationAdapterMapping{MacAddress: card.MAC, Adapter: types.CustomizationIPSettings{Ip: &types.CustomizationDhcpIpGenerator{}}}
+		if i < len(stored) {
 			mapping.Adapter = stored[i].Adapter
 		}
+		card.apply(&mapping.Adapter, g.windows())
 		if _, open := mapping.Adapter.Ip.(*types.CustomizationUnknownIpGenerator); open {
 			p.Refuse("customization_spec: it leaves the address of card %d to the user. Give ip and netmask in networks", i)
 		}
@@ -219,10 +222,8 @@ func password(text string) *types.CustomizationPassword {
 
 // refuseGiven refuses each option of the other family that is set.
 func refuseGiven(p *core.Plan, family any, g Guest) {
-	for field, value := range reflect.ValueOf(family).Fields() {
-		if !value.IsZero() {
-			p.Refuse("%s: does not apply to a guest of type %s. Leave it out", fmt.Sprint("customization.", field.Tag.Get("arg")), g.GuestID)
-		}
+	for _, name := range slices.Sorted(maps.Keys(setOptions(family))) {
+		p.Refuse("customization.%s: does not apply to a guest of type %s. Leave it out", name, g.GuestID)
 	}
 }
 

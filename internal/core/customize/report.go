@@ -12,17 +12,20 @@ import (
 
 // Changes describes a customization for the diff, without any secret.
 func Changes(stored string, spec types.CustomizationSpec) []core.Change {
-	var name types.BaseCustomizationName
-	switch identity := spec.Identity.(type) {
-	case *types.CustomizationLinuxPrep:
-		name = identity.HostName
-	case *types.CustomizationSysprep:
-		name = identity.UserData.ComputerName
-	}
-	if fixed, ok := name.(*types.CustomizationFixedName); ok && stored == "" {
+	if fixed, ok := nameIn(spec).(*types.CustomizationFixedName); ok && stored == "" {
 		return []core.Change{{Path: "customization.hostname", After: fixed.Name}}
 	}
 	return []core.Change{{Path: "customization_spec", After: stored}}
+}
+
+func nameIn(spec types.CustomizationSpec) types.BaseCustomizationName {
+	switch identity := spec.Identity.(type) {
+	case *types.CustomizationLinuxPrep:
+		return identity.HostName
+	case *types.CustomizationSysprep:
+		return identity.UserData.ComputerName
+	}
+	return nil
 }
 
 // Changes describes the addresses that the card in a slot is to get.
@@ -49,11 +52,18 @@ func Canonical(o Options, stored string, cards []Addressing) map[string]any {
 	return all
 }
 
+func setOptions(options any) map[string]any {
+	set := map[string]any{}
+	collect(set, "", reflect.ValueOf(options))
+	return set
+}
+
+// collect takes an empty list for an omitted one, as a role's defaults mean it.
 func collect(into map[string]any, prefix string, options reflect.Value) {
 	for field, value := range options.Fields() {
 		if field.Anonymous {
 			collect(into, prefix, value)
-		} else if !value.IsZero() {
+		} else if !value.IsZero() && (value.Kind() != reflect.Slice || value.Len() > 0) {
 			into[prefix+field.Tag.Get("arg")] = value.Interface()
 		}
 	}
