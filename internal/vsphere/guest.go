@@ -95,7 +95,7 @@ func (c *Client) awaitCustomization(ctx context.Context, s step.AwaitCustomizati
 			return false, fmt.Errorf("it failed in the guest: %s", cmp.Or(failure.FullFormattedMessage, failure.Reason, "see its log "+failure.LogLocation))
 		}
 		if waited >= s.Timeout {
-			return false, fmt.Errorf("the guest had not finished it after %s. Look at its console, or raise wait_for_customization_timeout", s.Timeout)
+			return false, fmt.Errorf("the guest had not finished it after %s. Look at its console, or raise %s", s.Timeout, s.Option)
 		}
 		return false, nil
 	})

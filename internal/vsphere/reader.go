@@ -18,6 +18,7 @@ import (
 // objectQuery is any site.Object.
 type objectQuery interface {
 	Target() (ref ref, properties string, into any)
+	IsPartial() bool
 }
 
 // Answer implements core.Reader.
@@ -108,7 +109,11 @@ func (c *Client) objects(ctx context.Context, queries []objectQuery) ([]core.Ans
 	return answers, c.retrieve(ctx, filter, pageSize, func(object types.ObjectContent) error {
 		for _, i := range askers[object.Obj] {
 			_, wanted, into := queries[i].Target()
-			if exists, err := load(object, into); err != nil {
+			content := object
+			if queries[i].IsPartial() {
+				content = withoutFaults(object)
+			}
+			if exists, err := load(content, into); err != nil {
 				answers[i].Err = fmt.Errorf("read %s of %s: %w", wanted, object.Obj, err)
 			} else if exists {
 				answers[i].Value = into

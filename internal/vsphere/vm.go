@@ -55,7 +55,9 @@ func (c *Client) readVMs(ctx context.Context, queries []site.VMAt) (map[ref]*sit
 		case "CustomFieldsManager":
 			_, err = load(withoutFaults(object), &fields)
 		default:
-			entities = append(entities, entityOf(object))
+			if e := entityOf(object); e.Name != "" {
+				entities = append(entities, e)
+			}
 		}
 		return err
 	})

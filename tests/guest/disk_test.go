@@ -177,3 +177,17 @@ func TestCopyOfADisk(t *testing.T) {
 		r.Refused(disk, `{name: nobody, disk: [{size_gb: 1}]}`, "no such VM")
 	})
 }
+
+func TestNewDisksMustFitTogether(t *testing.T) {
+	r := vCenter(t)
+	require.NoError(t, r.Lab.SetFreeSpace("datastore1", 3<<30))
+	r.Refused(guest, web(blank+`disk: [{size_gb: 2}, {size_gb: 2}]`), "disk[1]", "needs 4gb")
+}
+
+func TestRetypedControllerIsPlannedToTheEnd(t *testing.T) {
+	r := vCenter(t)
+	r.Must(disk, onData+`size_gb: 1}`)
+	r.Must(guest, web(blank+`hardware: {scsi: lsilogic}, disk: [{size_gb: 1}]`))
+	result := r.Converge(guest, web(`hardware: {scsi: paravirtual}, disk: [`+withData+`, size_gb: 2}], boot_order: [disk]`))
+	requireWarning(t, result, "driver")
+}

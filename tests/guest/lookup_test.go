@@ -159,3 +159,10 @@ func TestLoneHostNamesTheAlternative(t *testing.T) {
 		r.Refused(guest, `{name: copy, template: web}`, "only copy a VM that is off")
 	}, lab.ESXi, lab.Free)
 }
+
+func TestNamesakeOutsideTheFolderIsAWarning(t *testing.T) {
+	r := vCenter(t)
+	r.Must("vsphere_folder", `{path: moved, datacenter: DC0}`)
+	r.Must(guest, web(cloned+`folder: moved`))
+	requireWarning(t, r.Change(guest, web(cloned+`folder: /DC0/vm`)), "/DC0/vm/moved/web")
+}

@@ -147,3 +147,22 @@ func TestEjectingALockedCD(t *testing.T) {
 	r.Converge(guest, web(`cdrom: [{controller_type: sata, unit_number: 2, state: absent}]`))
 	require.Equal(t, 1, boots(r))
 }
+
+func TestDisconnectedISOIsNotOK(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		const loaded = `cdrom: [{iso_path: "[datastore1] a.iso"}]`
+		putFile(r, "[datastore1] a.iso")
+		r.Converge(guest, web(running+loaded))
+		drive := rig.Devices[*types.VirtualCdrom](r.VM("web"))[0]
+		drive.Connectable.Connected = false
+		r.Reconfigure("web", types.VirtualMachineConfigSpec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{
+			&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationEdit, Device: drive},
+		}})
+		if r.Mode == lab.Free {
+			requireWarning(t, r.Unchanged(guest, web(loaded+`, allow_power_cycling: true`)), "disconnected")
+			return
+		}
+		r.Converge(guest, web(loaded))
+		require.True(t, rig.Devices[*types.VirtualCdrom](r.VM("web"))[0].Connectable.Connected)
+	})
+}

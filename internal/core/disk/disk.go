@@ -200,6 +200,9 @@ func (d *planner) convert(disk *site.DiskInfo, want step.Format, repair bool) {
 
 // unused refuses to work on a disk behind the back of a VM, which may have it open or under a snapshot.
 func (d *planner) unused(action string) bool {
+	if d.plan.Refused("path", hardware.CheckDirectory(d.store, d.at.Path)) {
+		return false
+	}
 	users := hardware.UsersOf(d.facts, d.store, d.at.Path, site.Ref{})
 	if len(users) > 0 {
 		d.plan.Refuse("it is in use by %s, and cannot be %s. Detach it first, or change it through that VM with name and disk", strings.Join(users, ", "), action)

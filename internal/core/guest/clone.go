@@ -28,6 +28,10 @@ func (g *planner) copies(b *birth, source *site.VM) []copied {
 	needed := map[*site.Entity]hardware.KB{}
 	var copies []copied
 	for _, disk := range hardware.DisksOf(source) {
+		// A space-efficient sparse disk has no format of ours, and is nearest to a thin one.
+		if sparse, ok := disk.Backing.(*types.VirtualDiskSeSparseBackingInfo); ok {
+			disk.Flat, disk.Format = &types.VirtualDiskFlatVer2BackingInfo{DiskMode: sparse.DiskMode}, step.Thin
+		}
 		c, option := copied{disk, b.home, cmp.Or(g.Convert, disk.Format)}, "datastore"
 		if homeChoice == (hardware.StoreChoice{}) {
 			c.store = cmp.Or(g.reachable(b.place, disk.File().Datastore), b.home)

@@ -34,6 +34,7 @@ func (g *planner) create() {
 	if at == nil {
 		return
 	}
+	g.warnOfNamesakes(at)
 	b := &birth{place: at}
 	b.Note("state", Absent, Present)
 	if b.home = g.chooseHome(b, source); b.home == nil {
@@ -71,6 +72,15 @@ func (g *planner) mayCreate() bool {
 		g.plan.Refused("guest_id", err)
 	}
 	return !g.plan.Refused("name", site.CheckName(g.Name))
+}
+
+// warnOfNamesakes is for a VM that somebody has moved out of the folder that its task names.
+func (g *planner) warnOfNamesakes(at *place) {
+	_, outside := g.Matches(g.facts)
+	outside = slices.DeleteFunc(outside, func(vm *site.VM) bool { return !at.Within(vm.Home(), at.datacenter) })
+	if len(outside) > 0 {
+		g.plan.Warn("it is a new VM, although its name is also that of %s. If that one is meant, correct folder", site.ListVMs(outside))
+	}
 }
 
 // homeChoice follows community.vmware, whose users name the VM's datastore on its first disk.

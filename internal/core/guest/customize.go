@@ -27,9 +27,9 @@ func pendingCustomization(vm *site.VM) bool {
 	return core.Copy(vm.Config.Tools).PendingCustomization != ""
 }
 
-func (g *planner) wantsCustomization() bool {
-	addressed := slices.ContainsFunc(g.NICs, func(n hardware.NICEntry) bool { return n.Given() })
-	return addressed || g.Customization.Given() || g.CustomizationSpec != ""
+func (o *Options) wantsCustomization() bool {
+	addressed := slices.ContainsFunc(o.NICs, func(n hardware.NICEntry) bool { return n.Given() })
+	return addressed || o.Customization.Given() || o.CustomizationSpec != ""
 }
 
 // customizationDue reports whether there is a customization that has not been staged yet.
@@ -111,32 +111,10 @@ func (g *planner) customizationTarget() (customize.Guest, []core.Change) {
 		}
 		if i := slices.IndexFunc(matches, func(m *hardware.Card) bool { return m != nil && m.Key == have.Key }); i >= 0 {
 			card.Addressing = g.NICs[i].Addressing
+		} else if !g.fresh && g.CustomizationSpec == "" {
+			g.plan.Refuse("networks: customization sets up every card, and would turn the one in slot %d to DHCP. List it, with its address or with type: dhcp", have.Slot)
 		}
 		target.Cards, changes = append(target.Cards, card), append(changes, card.Changes(have.Slot)...)
 	}
 	return target, changes
-}
-
-func (g *planner) wait() {
-	if !g.ForAddress && !g.ForCustomization {
-		return
-	}
-	if !g.vm.Running() {
-		if g.State == Present && !g.vm.Config.Template {
-			g.plan.Warn("it is %s, so there is no guest to wait for. Add state: poweredon", stateOf(g.vm.Runtime.PowerState))
-		}
-		return
-	}
-	started := core.Did(g.facts.Done, func(s step.Power) bool { return s.Customizing }) || core.Did[step.Customize](g.facts.Done, nil) || pendingCustomization(g.vm)
-	// Until the customization has ended, the address may still be the template's.
-	if started && !core.Did[step.AwaitCustomization](g.facts.Done, nil) {
-		timeout := g.AddressTimeout
-		if g.ForCustomization {
-			timeout = g.CustomizationTimeout
-		}
-		g.plan.Do(step.AwaitCustomization{VM: g.vm.Target(), Timeout: seconds(timeout)})
-	}
-	if v4, v6 := site.Addresses(g.vm.Guest); g.ForAddress && v4+v6 == "" && !core.Did[step.AwaitAddress](g.facts.Done, nil) {
-		g.plan.Do(step.AwaitAddress{VM: g.vm.Target(), Timeout: seconds(g.AddressTimeout)})
-	}
 }

@@ -160,7 +160,9 @@ func (i *Instance) describePlace(vm *site.VM, hostOpen bool) {
 		i.Host = core.Given(vm.Near.Name(vm.Host()))
 	}
 	for _, ref := range vm.Datastores {
-		i.Datastores = append(i.Datastores, vm.Near.Name(ref))
+		if store := vm.Near.Get(ref); store != nil {
+			i.Datastores = append(i.Datastores, store.Name)
+		}
 	}
 	if !site.IsPlanned(vm.Ref) {
 		vmx := vm.Config.Files.VmPathName

@@ -103,6 +103,9 @@ func (o *Options) Validate(bad func(option, problem string)) {
 	if o.IsTemplate != nil && *o.IsTemplate && slices.Contains([]string{PoweredOn, Restarted, RebootGuest, Suspended}, o.State) {
 		bad("state", "cannot be "+o.State+" with is_template: a template is never on")
 	}
+	if o.Customization.ExistingVM && !o.wantsCustomization() {
+		bad("customization.existing_vm", "has nothing to apply: give hostname or the like, addresses in networks, or customization_spec")
+	}
 	if rest := o.Customization; o.CustomizationSpec != "" {
 		if rest.DNSServers, rest.DNSSuffix = nil, nil; rest.Given() {
 			bad("customization", "takes only existing_vm, dns_servers and dns_suffix with customization_spec: leave the rest out")

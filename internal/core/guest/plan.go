@@ -56,7 +56,7 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) State {
 		return State{}
 	case g.vm == nil:
 		g.create()
-	case !p.Refused("", g.vm.Readable()):
+	case !p.Refused("", g.vm.Reachable()):
 		g.readResumeMark()
 		g.planRescue()
 		g.rescueImport()
@@ -109,7 +109,7 @@ func (g *planner) converge() {
 	for _, stage := range []func(){
 		g.finishImport, g.finishCopy, g.leaveTemplate, g.stopIfAsked, g.wakeIfAsked, g.stopIfNeeded,
 		g.move, g.configure, g.setCustomValues, g.setAutostart, g.setPermissions, g.customize,
-		g.finish, g.becomeTemplate, g.start, g.connect, g.wait, g.suspendIfAsked,
+		g.finish, g.becomeTemplate, g.start, g.awaitCustomization, g.connect, g.awaitAddress, g.suspendIfAsked,
 	} {
 		if stage(); g.stopped() {
 			return
@@ -132,7 +132,13 @@ func (g *planner) configure() {
 	if name := g.context().Name; name != "" && name != g.vm.Name {
 		g.checkRename()
 	}
-	g.vm, _ = g.Edit(g.context(), g.vm)
+	g.vm, _ = g.edit(g.context())
+}
+
+func (g *planner) edit(c hardware.Context) (next *site.VM, cold []string) {
+	want := g.configuration
+	want.NICs = g.cards()
+	return want.Edit(c, g.vm)
 }
 
 func (g *planner) checkRename() {
@@ -150,12 +156,6 @@ func (g *planner) setPermissions() {
 	if g.Wanted() {
 		g.vm = core.Copy(g.vm)
 		g.vm.Permissions = g.access.Plan(g.facts, g.plan, g.vm.Ref, g.vm.Permissions)
-	}
-}
-
-func (g *planner) connect() {
-	if g.vm.Running() {
-		g.vm = g.NICs.Connect(g.context(), g.vm)
 	}
 }
 

@@ -100,7 +100,7 @@ func (g *planner) refuseSuspended(changes []string) {
 func (g *planner) rehearse() (plan *core.Plan, cold []string) {
 	c := g.context()
 	c.Plan = new(core.Plan)
-	_, cold = g.Edit(c, g.vm)
+	_, cold = g.edit(c)
 	return c.Plan, cold
 }
 

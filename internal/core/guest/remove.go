@@ -33,7 +33,7 @@ func (g *planner) remove() {
 	changes := []core.Change{removal}
 	if g.KeepFiles {
 		changes = append(changes, core.Change{Path: "delete_from_inventory", After: true})
-	} else if !g.plan.Refused("", g.vm.Readable()) {
+	} else if !g.plan.Refused("", g.vm.Reachable()) {
 		KeepForeignDisks(g.context(), g.vm)
 	}
 	var remove step.Step = step.RemoveVM{VM: g.vm.Target(), KeepFiles: g.KeepFiles}

@@ -24,7 +24,7 @@ func (g *planner) findSource() *site.VM {
 		g.plan.Refuse("template: no template or VM %q was found. Check the spelling, and that the account may see it", g.Template)
 	case len(found) > 1:
 		g.plan.Refuse("template: %d VMs match: %s. Give the path of one, or its UUID", len(found), site.ListVMs(found))
-	case g.plan.Refused("template", found[0].Readable()):
+	case g.plan.Refused("template", found[0].Reachable()):
 	case found[0].Setting(UnfinishedKey) != "":
 		g.plan.Refuse("template: the creation of %q has not ended. Run the task that creates it again", found[0].Name)
 	case !g.server.VCenter && !found[0].Off():

@@ -150,10 +150,16 @@ func (e *editor) addDrive(option string, want CDROM, claimed []Slot) Slot {
 func (e *editor) load(option string, drive Drive, want CDROM) bool {
 	connection := core.Or(drive.Connectable, types.VirtualDeviceConnectInfo{AllowGuestControl: true})
 	switch {
-	case want.ISO != nil:
-		if drive.ISO == e.vm.Near.Canonical(*want.ISO) && connection.StartConnected {
+	case want.ISO != nil && drive.ISO == e.vm.Near.Canonical(*want.ISO) && connection.StartConnected:
+		if connection.Connected || !e.vm.Running() {
 			return false
 		}
+		if e.Server.Shell {
+			e.Plan.Warn("%s is in the drive in %s, which is disconnected until the next power-on", drive.ISO, drive.Slot)
+			return false
+		}
+		e.note(drive.path("iso_path"), nil, drive.ISO, live)
+	case want.ISO != nil:
 		store, file := e.findISO(option, *want.ISO)
 		if store == nil || drive.ISO == file && connection.StartConnected {
 			return false

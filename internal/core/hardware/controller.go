@@ -85,6 +85,7 @@ func (e *editor) controllers(o *Options) {
 			e.addController(path, slot, cmp.Or(model, o.Hardware.SCSI), sharing)
 		case model != "" && model != ModelOf(controller):
 			e.note(path, ModelOf(controller), model, off)
+			e.Plan.Warn("%s: the controller changes from %s to %s, and a guest without that driver loses the disks on it", path, ModelOf(controller), model)
 			e.retype(controller, newController(model, number, BusSharingOf(controller)))
 		default:
 			next := CopyDevice(controller)

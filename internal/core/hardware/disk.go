@@ -72,6 +72,17 @@ func (d Disk) MultiWriter() bool {
 
 func (d Disk) path(option string) string { return "disk[" + d.Slot.String() + "]." + option }
 
+// rawModes returns the mode and sharing of a disk that is no plain file.
+func rawModes(backing types.BaseVirtualDeviceBackingInfo) (mode string, multiWriter bool) {
+	switch backing := backing.(type) {
+	case *types.VirtualDiskRawDiskMappingVer1BackingInfo:
+		return backing.DiskMode, backing.Sharing == string(types.VirtualDiskSharingSharingMultiWriter)
+	case *types.VirtualDiskSeSparseBackingInfo:
+		return backing.DiskMode, false
+	}
+	return "", false
+}
+
 // FormatOf reads a backing's flags. The server may leave out eagerlyScrub for a lazy disk.
 func FormatOf(backing *types.VirtualDiskFlatVer2BackingInfo) step.Format {
 	switch {

@@ -124,7 +124,7 @@ func (e *editor) createFile(option string, s *site.Site, disk Disk, want DiskEnt
 
 func (e *editor) attachFile(option string, s *site.Site, disk Disk, want DiskEntry) *site.Entity {
 	store, err := s.Choose(Reach(e.Facts, s, e.vm.Host(), site.Datastore), "datastore", want.Filename.Datastore)
-	if e.Plan.Refused(option+".filename", err) {
+	if e.Plan.Refused(option+".filename", cmp.Or(err, CheckDirectory(store, *want.Filename))) {
 		return nil
 	}
 	at := s.On(store, want.Filename.File)

@@ -25,6 +25,9 @@ func (e *editor) disks(list Disks, scsiModel string, drives []CDROM) {
 		case matches[i] != nil && named && matches[i].Slot != slot:
 			e.Plan.Refuse("%s: %s is attached at %s, not at %s. Correct the slot, or leave it out", option, entry.Filename, matches[i].Slot, slot)
 		case matches[i] == nil && entry.State == absent:
+			if entry.Filename != nil {
+				e.Plan.Refused(option+".filename", CheckDirectory(DatastoreOf(e.vm, e.vm.Near.Canonical(*entry.Filename)), *entry.Filename))
+			}
 		case entry.State == absent:
 			e.removeDisk(option, *matches[i], entry.Destroy)
 		case matches[i] != nil:
@@ -123,8 +126,8 @@ func (e *editor) tune(option string, slot Slot, next *types.VirtualDisk, want Di
 				flat.Sharing = string(types.VirtualDiskSharingSharingMultiWriter)
 			}
 		}
-	} else if want.Mode != "" || want.Sharing != nil {
-		e.Plan.Refuse("%s: the disk in %s is no plain disk file. Leave disk_mode and sharing out", option, slot)
+	} else if mode, shared := rawModes(next.Backing); cmp.Or(want.Mode, mode) != mode || core.Or(want.Sharing, shared) != shared {
+		e.Plan.Refuse("%s: the disk in %s is no plain disk file, so its disk_mode and sharing cannot change here. Leave them out", option, slot)
 	}
 	io, before := core.Copy(next.StorageIOAllocation), len(e.Changes)
 	setOptional(e, path("iolimit.limit"), &io.Limit, &io.Limit, -1, want.IOLimit.Limit, live)

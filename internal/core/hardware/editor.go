@@ -64,8 +64,9 @@ type Context struct {
 	Settings []Setting
 }
 
-// Some edits build on others: a disk is attached before it grows, and the boot order needs its key.
-const passes = 3
+// Some edits build on others: a controller changes its type, a disk is attached to it, the disk grows,
+// and the boot order needs its key.
+const passes = 4
 
 // Edit plans the steps that give vm the configuration asked for, and returns it as it will be. If vm is
 // not off, cold lists the changes that need it to be; the steps are then of no use.
@@ -106,10 +107,11 @@ type editor struct {
 	spec       types.VirtualMachineConfigSpec
 	cold       []string
 	lastKey    int32
+	taken      map[site.Ref]KB // of each datastore, by new and grown thick disks
 }
 
 func newEditor(c Context, vm *site.VM) *editor {
-	e := &editor{Context: c, before: vm, vm: Fork(vm)}
+	e := &editor{Context: c, before: vm, vm: Fork(vm), taken: map[site.Ref]KB{}}
 	e.config = e.vm.Config
 	return e
 }

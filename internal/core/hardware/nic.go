@@ -15,6 +15,8 @@ import (
 // ethernetN has this unit number plus N, and this key plus N.
 const firstNICUnit, firstNICKey = 7, 4000
 
+const sriov = "sriov"
+
 // Card is a VM's network card as observed.
 type Card struct {
 	*types.VirtualEthernetCard
@@ -50,7 +52,7 @@ func (c Card) Model() string {
 	case *types.VirtualVmxnet2:
 		return "vmxnet2"
 	case *types.VirtualSriovEthernetCard:
-		return "sriov"
+		return sriov
 	case types.BaseVirtualVmxnet3:
 		return "vmxnet3"
 	}
@@ -69,7 +71,7 @@ func cardOf(device types.BaseVirtualDevice, slot int32) Card {
 func newCard(model string, slot int32) Card {
 	device := map[string]types.BaseVirtualDevice{
 		"e1000": &types.VirtualE1000{}, "e1000e": &types.VirtualE1000e{}, "pcnet32": &types.VirtualPCNet32{},
-		"vmxnet2": &types.VirtualVmxnet2{}, "vmxnet3": &types.VirtualVmxnet3{}, "sriov": &types.VirtualSriovEthernetCard{},
+		"vmxnet2": &types.VirtualVmxnet2{}, "vmxnet3": &types.VirtualVmxnet3{}, sriov: &types.VirtualSriovEthernetCard{},
 	}[model]
 	return cardOf(device, slot)
 }
@@ -95,9 +97,12 @@ func (list NICs) Match(p *core.Plan, vm *site.VM, fresh bool) []*Card {
 			claim(i, func(n int) bool { return cards[n].Slot == *entry.Slot })
 		}
 	}
-	for i, entry := range list {
-		if entry.Slot == nil && entry.State != absent && (entry.MAC == "" || fresh) {
-			claim(i, func(n int) bool { return !claimed[n] })
+	// SR-IOV cards have slots of their own, so their order says nothing about that of the others.
+	for _, direct := range []bool{true, false} {
+		for i, entry := range list {
+			if direct == (entry.Model == sriov) && entry.Slot == nil && entry.State != absent && (entry.MAC == "" || fresh) {
+				claim(i, func(n int) bool { return !claimed[n] && (entry.Model == "" || direct == (cards[n].Model() == sriov)) })
+			}
 		}
 	}
 	return matches
@@ -127,9 +132,11 @@ func (e *editor) nics(list NICs) {
 			e.note(card.path("name"), NetworkName(e.vm, *card), nil, cardNeed(card.Model()))
 			e.remove(card.Device, "")
 		case card != nil:
-			if e.editCard(option, *card, entry); entry.Slot == nil && entry.MAC == "" {
+			if e.editCard(option, *card, entry); entry.Slot == nil && entry.MAC == "" && card.Model() != sriov {
 				next = card.Slot
 			}
+		case entry.Slot != nil && entry.Model == sriov:
+			e.Plan.Refuse("%s.slot: the server places an SR-IOV card by itself. Leave it out", option)
 		case entry.Slot != nil:
 			e.addCard(option, *entry.Slot, entry)
 		default:
@@ -143,7 +150,7 @@ func (e *editor) nics(list NICs) {
 }
 
 func cardNeed(model string) need {
-	return liveUnless(model == "sriov" || model == "pcnet32", need("a "+model+" card has no hot plug"))
+	return liveUnless(model == sriov || model == "pcnet32", need("a "+model+" card has no hot plug"))
 }
 
 func (e *editor) addCard(option string, slot int32, want NICEntry) {
@@ -156,7 +163,9 @@ func (e *editor) addCard(option string, slot int32, want NICEntry) {
 		return
 	}
 	card := newCard(cmp.Or(want.Model, "vmxnet3"), slot)
-	card.UnitNumber = new(firstNICUnit + slot)
+	if want.Model != sriov {
+		card.UnitNumber = new(firstNICUnit + slot)
+	}
 	for _, pci := range Devices[*types.VirtualPCIController](e.vm) {
 		card.ControllerKey = pci.Key
 	}
@@ -175,7 +184,9 @@ func (e *editor) addCard(option string, slot int32, want NICEntry) {
 func (e *editor) editCard(option string, have Card, want NICEntry) {
 	card, before := cardOf(CopyDevice(have.Device), have.Slot), len(e.Changes)
 	retyped := cmp.Or(want.Model, have.Model()) != have.Model()
-	if retyped {
+	if retyped && (want.Model == sriov || have.Model() == sriov) {
+		e.Plan.Refuse("%s.device_type: a card cannot change to or from SR-IOV in its slot. Remove it with state: absent, and add another", option)
+	} else if retyped {
 		// The API cannot change a card's type, so its successor takes over its slot and address.
 		base := *card.VirtualEthernetCard
 		card = newCard(want.Model, have.Slot)

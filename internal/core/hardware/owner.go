@@ -54,7 +54,20 @@ func (e *editor) noteGuestDisk(file site.Path) {
 	}
 }
 
+var objectID = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|^naa\.`)
+
+// CheckDirectory fails for a path that cannot be compared with those of attached disks. On vSAN and
+// vVols a top directory's name is a link, and a VM reports the id that it leads to.
+func CheckDirectory(store *site.Entity, file site.Path) error {
+	top, _, _ := strings.Cut(file.File, "/")
+	if store == nil || store.Type != "vsan" && store.Type != "VVOL" || objectID.MatchString(top) {
+		return nil
+	}
+	return fmt.Errorf("on the %s datastore %q, VMs know the directory %q only by its id. Write that in its place, as the datastore browser shows it", store.Type, store.Name, top)
+}
+
 // UsersOf names the VMs, other than except, that have a disk file attached or under a snapshot.
+// A shared datastore also lists VMs that the account may not see, of which nothing can be known.
 func UsersOf(f *core.Facts, store *site.Entity, file site.Path, except site.Ref) []string {
 	if store == nil {
 		return nil
@@ -72,7 +85,7 @@ func UsersOf(f *core.Facts, store *site.Entity, file site.Path, except site.Ref)
 		if overruled[ref] {
 			continue
 		}
-		vm, _ := site.Read[mo.VirtualMachine](f, ref, "name layoutEx.file")
+		vm, _ := core.Ask(f, site.Object[mo.VirtualMachine]{Ref: ref, Properties: "name layoutEx.file", Partial: true})
 		if vm == nil || vm.LayoutEx == nil {
 			continue
 		}

@@ -105,7 +105,10 @@ func DatastoreOf(vm *site.VM, file site.Path) *site.Entity {
 }
 
 func (e *editor) checkRoom(option string, store *site.Entity, format step.Format, more KB) {
-	e.Plan.Refused(option, CheckRoom(store, format, more))
+	if store != nil && format != step.Thin {
+		e.taken[store.Ref] += more
+		e.Plan.Refused(option, CheckRoom(store, format, e.taken[store.Ref]))
+	}
 }
 
 // CheckRoom fails if a thick disk, or its growth, cannot fit on a datastore.

@@ -127,6 +127,16 @@ func (vm *VM) Readable() error {
 		vm.Path(), vm.Runtime.ConnectionState)
 }
 
+// Reachable also fails for a VM of which vCenter has only what it last saw, which may no longer be so.
+func (vm *VM) Reachable() error {
+	state := vm.Runtime.ConnectionState
+	if vm.Config == nil || state == "" || state == "connected" {
+		return vm.Readable()
+	}
+	return fmt.Errorf("%s is %s on host %q, so its state is not known. Bring back its host or datastore, or remove it with delete_from_inventory",
+		vm.Path(), state, vm.Near.Name(vm.Host()))
+}
+
 // ListVMs names VMs in a message.
 func ListVMs(vms []*VM) string {
 	paths := make([]string, len(vms))

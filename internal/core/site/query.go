@@ -26,7 +26,12 @@ type Object[T any] struct {
 	core.Gives[*T]
 	Ref        Ref
 	Properties string // separated by blanks
+	// Partial leaves unset what the account may not see, or the server cannot read, instead of failing.
+	Partial bool
 }
+
+// IsPartial is for the reader.
+func (q Object[T]) IsPartial() bool { return q.Partial }
 
 // Target tells the reader what to read, and gives it a T to fill.
 func (q Object[T]) Target() (ref Ref, properties string, into any) {

@@ -203,6 +203,7 @@ type AwaitCustomization struct {
 	Wait
 	VM      VM
 	Timeout time.Duration
+	Option  string // the one that sets Timeout
 }
 
 func (AwaitCustomization) String() string { return "wait for guest customization" }
