@@ -152,7 +152,7 @@ options:
         description: 'Windows: its password. Kept out of all output.'
         type: str
       existing_vm:
-        description: Customize a VM that exists too, once for each different set of options. That needs it off.
+        description: Customize a VM that exists too, once for each different set of options. That needs it off, and every card listed in I(networks).
         type: bool
       fullname:
         description: 'Windows: the owner; C(Administrator) unless given. Kept out of all output.'
@@ -448,7 +448,7 @@ options:
         description: Whether the link is up while the VM runs.
         type: bool
       device_type:
-        description: A new card is C(vmxnet3). Changing it keeps the slot and the MAC, and needs the VM off.
+        description: A new card is C(vmxnet3). Changing it keeps the slot and the MAC, and needs the VM off. C(sriov) cards have no I(slot), and are matched in order among themselves.
         type: str
         choices: [vmxnet3, e1000, e1000e, pcnet32, vmxnet2, sriov]
       dns_servers:
