@@ -19,7 +19,7 @@ import (
 const listing = `for f in %[1]s/. %[1]s/*; do [ ! -e "$f" ] || printf '%%s\n' "${f##*/}"; done; [ ! -f %[1]s ] || echo ..`
 
 func (w *Writer) list(ctx context.Context, dir string) ([]string, error) {
-	out, err := w.run(ctx, script(listing, dir))
+	out, err := w.read(ctx, script(listing, dir))
 	return lines(out), err
 }
 
@@ -81,7 +81,7 @@ func (w *Writer) findHome(ctx context.Context, top, stem string, doc *vmx.Docume
 		t := &transaction{}
 		t.lock(stem)
 		t.run(listing, path.Dir(h.vmx))
-		out, err := w.transact(ctx, t)
+		out, err := w.inspect(ctx, t)
 		if err != nil || out == "" {
 			return h, err
 		}
@@ -107,7 +107,7 @@ func (w *Writer) findHome(ctx context.Context, top, stem string, doc *vmx.Docume
 
 // abandonedVMX returns a file that no VM has, and that bears the same mark of an unfinished VM as doc.
 func (w *Writer) abandonedVMX(ctx context.Context, file string, doc *vmx.Document) ([]byte, error) {
-	text, err := w.run(ctx, words("head", "-c", strconv.Itoa(vmx.MaxSize), file))
+	text, err := w.read(ctx, words("head", "-c", strconv.Itoa(vmx.MaxSize), file))
 	if err != nil {
 		return nil, err
 	}

@@ -96,7 +96,7 @@ func (c *connection) esxcli(ctx context.Context, args ...string) (string, error)
 
 // esxcliList returns the rows of a list command, each by the lower-case names of its plain fields.
 func (c *connection) esxcliList(ctx context.Context, args ...string) ([]map[string]string, error) {
-	text, err := c.esxcli(ctx, append([]string{"--formatter=xml"}, args...)...)
+	text, err := reread(ctx, func() (string, error) { return c.esxcli(ctx, append([]string{"--formatter=xml"}, args...)...) })
 	if err != nil {
 		return nil, err
 	}

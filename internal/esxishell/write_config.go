@@ -44,7 +44,7 @@ func (w *Writer) readVMX(ctx context.Context, vm step.VM) (f vmxFile, doc *vmx.D
 	t.lockVM(vm.Ref)
 	t.require(vm.VMX+" is gone", "[ -e %s ]", f.path)
 	t.run("head -c %s %s", strconv.Itoa(vmx.MaxSize+1), f.path)
-	text, err := w.transact(ctx, t)
+	text, err := w.inspect(ctx, t)
 	if err != nil {
 		return f, nil, err
 	}

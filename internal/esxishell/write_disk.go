@@ -76,7 +76,7 @@ func (w *Writer) copyDisk(ctx context.Context, s step.CopyDisk) error {
 
 // dropEarlierCopy spares a disk that another task, at work on the same clone, has attached meanwhile.
 func (w *Writer) dropEarlierCopy(ctx context.Context, t *transaction, disk string) error {
-	if out, err := w.exec(ctx, script("[ -e %s ]", disk), nil); err != nil || out.status != 0 {
+	if out, err := w.read(ctx, script("[ ! -e %s ] || echo there", disk)); err != nil || out == "" {
 		return err
 	}
 	const attached = "the copy has been attached to a VM meanwhile"
@@ -98,7 +98,7 @@ func (w *Writer) growDisk(ctx context.Context, s step.GrowDisk) error {
 
 // extend compares sizes first: vmkfstools refuses a disk that an earlier run has grown already.
 func (w *Writer) extend(ctx context.Context, t *transaction, disk string, sizeKB int64, eagerZero bool) error {
-	descriptor, err := w.run(ctx, words("head", "-c", strconv.Itoa(vmx.MaxSize+1), disk))
+	descriptor, err := w.read(ctx, words("head", "-c", strconv.Itoa(vmx.MaxSize+1), disk))
 	if err != nil {
 		return err
 	}

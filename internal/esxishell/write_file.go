@@ -62,14 +62,15 @@ func (w *Writer) deleteFile(ctx context.Context, s step.DeleteFile) error {
 
 // ReadText answers a file.Text. A free host is not known to serve files over HTTP.
 func (w *Writer) ReadText(ctx context.Context, q file.Text) (string, error) {
-	return w.onFiles(ctx, fmt.Sprintf("test ! -f %%s || head -c %d %%s", file.TextLimit), nil, q.File, q.File)
+	format := fmt.Sprintf("test ! -f %%s || head -c %d %%s", file.TextLimit)
+	return reread(ctx, func() (string, error) { return w.onFiles(ctx, format, nil, q.File, q.File) })
 }
 
 var digestLine = regexp.MustCompile(`(?m)^[0-9a-f]{64}\b`)
 
 // ReadDigest answers a file.Digest on the host, so the file does not travel.
 func (w *Writer) ReadDigest(ctx context.Context, q file.Digest) (string, error) {
-	out, err := w.onFiles(ctx, "sha256sum < %s", nil, q.File)
+	out, err := reread(ctx, func() (string, error) { return w.onFiles(ctx, "sha256sum < %s", nil, q.File) })
 	sum := digestLine.FindString(out)
 	if err == nil && sum == "" {
 		err = fmt.Errorf("sha256sum printed %q, and no digest", out)
