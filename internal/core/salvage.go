@@ -39,6 +39,7 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 			j.record(Applied{Action: attempt})
 			cause = fmt.Errorf("%w. The server did it nonetheless: run the task again to finish", cause)
 		default:
+			j.Changed = true // a task or a command outlives the connection that started it
 			cause = fmt.Errorf("%w. The server may yet do it: run the task again", cause)
 		}
 	}
