@@ -148,3 +148,24 @@ func TestWindowsAndStoredSpecifications(t *testing.T) {
 	result = r.Converge(guest, web(running+`customization_spec: linux-dhcp, networks: [{ip: 10.1.0.5/16}, {name: VM Network}]`))
 	require.Equal(t, "10.1.0.5", result.Get("instance.ipv4"))
 }
+
+func TestCloneWhereTheTemplatesNetworkIsOutOfReach(t *testing.T) {
+	r := vCenter(t)
+	must(r.Lab.AddDatacenter("DC1"))
+	must(r.Lab.AddCluster(lab.Cluster{Name: "B", Switch: "DVS B"}))
+	must(r.Lab.AddDistributedNetwork("DVS0", "build"))
+	app := must(r.Lab.AddDistributedNetwork("DVS B", "app"))
+	r.Must(guest, `{name: base, `+cloned+`is_template: true, networks: [{name: build}]}`)
+
+	r.Refused(guest, web(`template: base, cluster: B`), "slot 0", `no network "build"`, "Name one in networks")
+	r.Converge(guest, web(`template: base, cluster: B, networks: [{name: app}]`))
+	require.Equal(t, []types.ManagedObjectReference{app}, r.VM("web").Network)
+	require.NotEqual(t, r.VM("base").NICs()[0].MacAddress, r.VM("web").NICs()[0].MacAddress)
+
+	namesake := must(r.Lab.AddDistributedNetwork("DVS B", "build"))
+	r.Converge(guest, `{name: same, template: base, cluster: B}`)
+	require.Equal(t, []types.ManagedObjectReference{namesake}, r.VM("same").Network)
+
+	r.Converge(guest, `{name: far, `+cloned+`datacenter: DC1, networks: [{name: VM Network}]}`)
+	require.NotEqual(t, r.VM("golden").Network, r.VM("far").Network)
+}

@@ -133,6 +133,11 @@ func (g *planner) clone(b *birth, source *site.VM) {
 		Location: types.VirtualMachineRelocateSpec{Datastore: &b.home.Ref, Pool: &where.Pool, Host: core.Given(where.Host)},
 		Config:   &types.VirtualMachineConfigSpec{ExtraConfig: g.inherit(b, source, stageConfigure, copies)},
 	}
+	var rewired []core.Change
+	g.vm, rewired, spec.Location.DeviceChange = g.NICs.Rewire(g.context(), g.vm)
+	for _, change := range rewired {
+		b.Note(change.Path, nil, change.After)
+	}
 	if g.Snapshot != "" {
 		spec.Snapshot = &g.sourceSnapshots(source)[0].Snapshot
 		b.Note("snapshot_src", nil, g.Snapshot)

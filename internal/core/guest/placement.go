@@ -118,7 +118,8 @@ func (g *planner) locateHost(at *place, source *site.VM) (err error) {
 	case len(fit) == 0:
 		at.host = usable[0] // what it lacks is refused under its own option
 	case at.cluster.Automatic && len(fit) == len(usable):
-		at.host, at.hostOpen = fit[0], true
+		// What a clone inherits, such as a local datastore, is known to be within reach of its source's host.
+		at.host, at.hostOpen = fit[max(slices.Index(fit, at.Get(core.Copy(source).Host())), 0)], true
 	case source != nil && slices.Contains(fit, at.Get(source.Host())):
 		at.host = at.Get(source.Host())
 	case at.cluster.Automatic:

@@ -81,7 +81,7 @@ func (d *DiskEntry) Validate(bad func(option, problem string)) {
 	if d.SCSIType != "" && cmp.Or(d.ControllerType, d.SCSIType) != d.SCSIType {
 		bad("scsi_type", "differs from controller_type: give one")
 	}
-	if d.BusSharing != "" && slot.Bus != SCSI {
+	if cmp.Or(d.BusSharing, "noSharing") != "noSharing" && slot.Bus != SCSI {
 		bad("bus_sharing", "needs a SCSI controller")
 	}
 	a, b := d.Shares, d.IOLimit.Shares

@@ -142,6 +142,10 @@ func (e *editor) connectTo(option string, card Card, want NICEntry) {
 	if e.Plan.Refused(option, err) || backs(network, card.Backing) {
 		return
 	}
+	// A standard backing goes by name, and after a clone its reference may still be of another datacenter.
+	if current == nil && network.Ref.Type == "Network" && NetworkName(e.vm, card) == network.Name {
+		return
+	}
 	backing, err := Backing(s, network)
 	if e.Plan.Refused(option, err) {
 		return
@@ -149,4 +153,41 @@ func (e *editor) connectTo(option string, card Card, want NICEntry) {
 	e.note(card.path("name"), core.OrNull(NetworkName(e.vm, card)), network.Name, live)
 	card.Backing, card.ExternalId = backing, ""
 	e.use(s, network)
+}
+
+// Rewire moves the cards of a clone-to-be off the networks that its host cannot reach: to the one that
+// the task names, or else to one of the same name. That cannot wait, since vCenter would refuse the clone.
+func (list NICs) Rewire(c Context, vm *site.VM) (*site.VM, []core.Change, []types.BaseVirtualDeviceConfigSpec) {
+	c.Fresh = true
+	e := newEditor(c, vm)
+	s, known := e.site()
+	if !known {
+		return vm, nil, nil
+	}
+	reached, matches := Reach(c.Facts, s, vm.Host(), site.Network), list.Match(new(core.Plan), vm, true)
+	for _, have := range CardsOf(vm) {
+		if slices.ContainsFunc(reached, func(network *site.Entity) bool { return backs(network, have.Backing) }) {
+			continue
+		}
+		option, want := "template", NICEntry{Name: NetworkName(vm, have)}
+		if i := slices.IndexFunc(matches, func(m *Card) bool { return m != nil && m.Key == have.Key }); i >= 0 && (list[i].Name != "" || list[i].VLAN != nil) {
+			option, want = fmt.Sprintf("networks[%d]", i), list[i]
+		} else if _, err := want.FindNetwork(c.Facts, s, vm.Host()); err != nil {
+			e.stranded(have, err)
+			continue
+		}
+		card := cardOf(CopyDevice(have.Device), have.Slot)
+		e.connectTo(option, card, want)
+		e.update(card.Device)
+	}
+	return e.vm, e.Changes, e.spec.DeviceChange
+}
+
+// stranded refuses only what vCenter would. It takes a standard port group that is missing, and the network may be a hidden one.
+func (e *editor) stranded(card Card, cause error) {
+	report := e.Plan.Warn
+	if network := NetworkOf(e.vm, card); network != nil && network.Ref.Type != "Network" {
+		report = e.Plan.Refuse
+	}
+	report("template: its card in slot %d needs a network, and %s. Name one in networks", card.Slot, cause)
 }
