@@ -22,6 +22,7 @@ type run struct {
 	planner func(*Facts, *Plan)
 	facts   Facts
 	plan    Plan
+	scratch *Change // of the plan that was last accepted
 }
 
 func (r *Runner) start(subject string, planner func(*Facts, *Plan)) *run {
@@ -120,7 +121,7 @@ func (j *run) accept(ctx context.Context) error {
 	if !j.Changed {
 		j.Changes, j.Restart = nil, nil
 	}
-	j.Restart = appendNew(j.Restart, j.plan.Restart...)
+	j.Restart, j.scratch = appendNew(j.Restart, j.plan.Restart...), j.plan.Scratch
 	for _, change := range j.plan.Changes() {
 		if indexOfPath(j.Changes, change.Path) < 0 {
 			j.Changes = append(j.Changes, change)

@@ -54,6 +54,7 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 	})
 	err := j.rescue(ctx, after.Rescue)
 	j.forgetDiscarded()
+	j.reportScratch(seen && err == nil)
 	return errors.Join(cause, err)
 }
 
@@ -62,6 +63,16 @@ func (j *run) forgetDiscarded() {
 	made, _ := j.facts.Created()
 	if Did(j.Done, func(s step.DiscardImport) bool { return s.Entity == made }) {
 		j.Changed, j.Changes = j.Done[0].Created != made, nil
+	}
+}
+
+// reportScratch settles the report of a job that got no further than its temporary files.
+func (j *run) reportScratch(cleaned bool) {
+	if j.scratch == nil || len(j.Changes) > 0 || !j.Changed {
+		return
+	}
+	if j.Changed = !cleaned; !cleaned {
+		j.Changes = []Change{*j.scratch}
 	}
 }
 

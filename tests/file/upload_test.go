@@ -146,10 +146,23 @@ func TestFailedUploadKeepsTheOldFileAndLeavesNothing(t *testing.T) {
 			r.Lab.Inject(fault)
 			result := r.Run(module, upload)
 			require.True(t, result.Failed, "%+v", fault)
+			assert.False(t, result.Changed, "%+v", fault)
 			assert.Empty(t, result.Changes)
 			assert.Equal(t, []string{"a.iso"}, r.Entries(dir), result.Msg)
 			assert.Equal(t, "old", r.Content(iso))
 		}
+	}, lab.VCenter)
+}
+
+func TestFailedUploadReportsAPartThatItCannotDelete(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		plant(r, iso, "old")
+		r.Local("a.iso", "new")
+		r.Lab.Inject(lab.Fault{Method: "MoveDatastoreFile_Task", Fail: &types.FileFault{}})
+		r.Lab.Inject(lab.Fault{Method: "DeleteDatastoreFile_Task", Fail: &types.FileFault{}})
+		result := r.Run(module, upload)
+		require.True(t, result.Failed && result.Changed, result.Text)
+		assert.Equal(t, []string{"leftovers[" + r.Entries(dir)[1] + "]"}, result.Paths())
 	}, lab.VCenter)
 }
 

@@ -1,8 +1,6 @@
 package file
 
 import (
-	"fmt"
-
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
@@ -120,8 +118,10 @@ func (s *planner) sweep() {
 }
 
 func (s *planner) deleteLeftover(name string) {
-	s.Do(step.DeleteFile{File: s.at.sibling(name).File}, core.Change{Path: fmt.Sprintf("leftovers[%s]", name), Before: regular, After: absent})
+	s.Do(step.DeleteFile{File: s.at.sibling(name).File}, core.Change{Path: leftoverPath(name), Before: regular, After: absent})
 }
+
+func leftoverPath(name string) string { return "leftovers[" + name + "]" }
 
 func (s *planner) foresee(at site.Location, info *site.FileInfo, content Content) {
 	what := at.Path.String()

@@ -142,6 +142,7 @@ func (s *planner) replace(have Content, want origin, part string) {
 		edit.Note("sha256", nullable(have.SHA256), nullable(want.SHA256))
 	}
 	to, arrived := s.at.sibling(part), s.at.entry(part)
+	s.Scratch = &core.Change{Path: leftoverPath(part), Before: absent, After: regular}
 	switch sent := core.Did[step.Upload](s.facts.Done, nil) || core.Did[step.CopyFile](s.facts.Done, nil); {
 	case !sent:
 		s.send(want, to)
