@@ -33,7 +33,7 @@ func AutostartOf(f *core.Facts, vm *site.VM) (types.AutoStartPowerInfo, *mo.Host
 	host, _ := site.Read[mo.HostSystem](f, vm.Host(), "config.autoStart configManager.autoStartManager")
 	host = core.Copy(host)
 	host.Config = core.Copy(host.Config)
-	host.Config.AutoStart = core.Copy(host.Config.AutoStart)
+	host.Config.AutoStart = foreseenList(f, core.Copy(host.Config.AutoStart))
 	for _, entry := range host.Config.AutoStart.PowerInfo {
 		if entry.Key == vm.Ref {
 			return entry, host
@@ -43,6 +43,32 @@ func AutostartOf(f *core.Facts, vm *site.VM) (types.AutoStartPowerInfo, *mo.Host
 		Key: vm.Ref, StartOrder: -1, StartDelay: -1, StopDelay: -1, StartAction: "none", StopAction: "systemDefault",
 		WaitForHeartbeat: types.AutoStartWaitHeartbeatSettingSystemDefault,
 	}, host
+}
+
+type foreseenAutostart struct {
+	core.Gives[types.AutoStartPowerInfo]
+	VM site.Ref
+}
+
+// foreseenList edits a lone host's list into what the earlier tasks of a dry run would have left.
+func foreseenList(f *core.Facts, list *types.HostAutoStartManagerConfig) *types.HostAutoStartManagerConfig {
+	list.PowerInfo = slices.Clone(list.PowerInfo)
+	drop := func(vm site.Ref) {
+		list.PowerInfo = slices.DeleteFunc(list.PowerInfo, func(e types.AutoStartPowerInfo) bool { return e.Key == vm })
+	}
+	for _, entry := range core.AllForeseen(f, foreseenAutostart{}) {
+		drop(entry.Key)
+		if list.PowerInfo = append(list.PowerInfo, entry); entry.StartAction == "powerOn" {
+			list.Defaults = core.Copy(list.Defaults)
+			list.Defaults.Enabled = new(true)
+		}
+	}
+	for _, seen := range site.ForeseenVMs(f) {
+		if seen.VM == nil {
+			drop(seen.Ref)
+		}
+	}
+	return list
 }
 
 func (g *planner) setAutostart() {
@@ -79,9 +105,9 @@ func (g *planner) setAutostart() {
 		return
 	}
 	others := slices.DeleteFunc(slices.Clone(list.PowerInfo), func(e types.AutoStartPowerInfo) bool { return e.Key == entry.Key || e.StartOrder <= 0 })
-	// Earlier tasks of a dry run may have added to the sequence.
-	if last := int32(len(others)+len(site.ForeseenVMs(g.facts))) + 1; entry.StartOrder > last {
+	if last := int32(len(others)) + 1; entry.StartOrder > last {
 		g.plan.Refuse("autostart.order: the host's sequence has %d other VMs, and can have no gap. Give at most %d", last-1, last)
 	}
 	g.plan.Do(step.SetAutostart{VM: g.vm.Target(), Manager: core.Or(host.ConfigManager.AutoStartManager, site.Ref{}), Entry: entry, EnableHost: enabled && !hostOn}, edit.Changes...)
+	core.Foresee(g.plan, foreseenAutostart{VM: entry.Key}, entry, "")
 }
