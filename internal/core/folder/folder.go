@@ -126,6 +126,7 @@ func (spec *Spec) permit(f *core.Facts, p *core.Plan, s *site.Site, folder *site
 func remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
 	folder := trail.Last
 	if folder == nil || len(trail.Missing) > 0 {
+		s.WarnOfNamesakes(p, trail, site.Folder)
 		return
 	}
 	top := builtInAbove(s, folder)

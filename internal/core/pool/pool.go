@@ -123,6 +123,7 @@ func (spec *Spec) create(p *core.Plan, s *site.Site, trail site.Trail) (_ *site.
 func (spec *Spec) remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
 	pool := trail.Last
 	if pool == nil || len(trail.Missing) > 0 {
+		s.WarnOfNamesakes(p, trail, site.Pool)
 		return
 	}
 	if isRoot(s, pool) {

@@ -87,6 +87,19 @@ func (s *Site) OneTrail(trails []Trail) (Trail, error) {
 	return Trail{}, nil
 }
 
+// WarnOfNamesakes is for a path that leads to nothing to delete, although its last name stands further
+// down: community.vmware finds a pool or folder by its name at any depth.
+func (s *Site) WarnOfNamesakes(p *core.Plan, trail Trail, kind Kind) {
+	if trail.Last == nil || len(trail.Missing) == 0 {
+		return
+	}
+	for _, e := range s.All(trail.Last, kind) {
+		if e != trail.Last && e.Name == trail.Missing[len(trail.Missing)-1] {
+			p.Warn("nothing is at that path, and the %s %s stays. To delete that one, give its path", kind, s.Path(e.Ref))
+		}
+	}
+}
+
 // PlanChild returns an entity that does not exist yet, and a site that has it.
 func (s *Site) PlanChild(parent Ref, managedType, name string) (*Site, *Entity) {
 	e := &Entity{Ref: PlannedRef(managedType, parent.Value+"/"+Escape(name)), Name: name, Parent: parent, Usable: true}
