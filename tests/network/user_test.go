@@ -87,3 +87,15 @@ func TestPortsInUseStay(t *testing.T) {
 	result := r.Converge(portgroup, app("num_ports: 2, vlan_id: 9"))
 	require.EqualValues(t, 2, rig.Sent[types.ReconfigureDVPortgroup_Task](result)[0].Spec.NumPorts)
 }
+
+func TestUplinkPortGroupIsNotChanged(t *testing.T) {
+	t.Parallel()
+	rig.New(t, lab.Options{}).Refused(portgroup, `{portgroup: DVS0-DVUplinks, switch: DVS0, vlan_id: 10-20}`, "holds the uplinks")
+}
+
+func TestAbsentFromAMisspeltSwitchWarns(t *testing.T) {
+	t.Parallel()
+	result := rig.New(t, lab.Options{}).Unchanged(portgroup, `{portgroup: app, switch: DVSO, state: absent}`)
+	require.Len(t, result.Warnings, 1)
+	require.Contains(t, result.Warnings[0], `"DVS0"`)
+}

@@ -119,6 +119,9 @@ func (d *distributed) update() {
 		return
 	}
 	d.refuseForeign()
+	if d.holdsUplinks() {
+		d.plan.Refuse("it holds the uplinks of %s, so a change could cut off all that is on the switch, management included. Name another port group, or change it in the vSphere client", d.vswitch)
+	}
 	d.guardUsers(before)
 	reconfigure := step.ReconfigureDVPortGroup{Group: d.entity.Ref, Spec: d.spec()}
 	if d.config.Type != "ephemeral" && (d.allocation() == "fixed" || d.config.NumPorts != before.NumPorts) {
@@ -138,7 +141,7 @@ func (d *distributed) spec() types.DVPortgroupConfigSpec {
 
 func (d *distributed) remove() {
 	d.refuseForeign()
-	if core.Or(d.config.Uplink, false) {
+	if d.holdsUplinks() {
 		d.plan.Refuse("it is not deleted, since it holds the uplinks of %s. It goes only with the switch", d.vswitch)
 	}
 	if users := d.users(); len(users) > 0 {
@@ -146,6 +149,11 @@ func (d *distributed) remove() {
 	}
 	d.plan.Do(step.DestroyDVPortGroup{Group: d.entity.Ref}, deletion)
 	foreseeGone(d.plan, d.entity.Ref)
+}
+
+// holdsUplinks asks the switch as well, since only newer servers mark the port group itself.
+func (d *distributed) holdsUplinks() bool {
+	return core.Or(d.config.Uplink, false) || slices.Contains(d.switchConfig.UplinkPortgroup, d.entity.Ref)
 }
 
 func (d *distributed) refuseForeign() {
@@ -161,11 +169,12 @@ func (d *distributed) guardUsers(before types.DVPortgroupConfigInfo) {
 	had, left := portPolicy(old).over(d.parent).teaming, d.own.over(d.parent).teaming
 	rebound, shrunk := before.Type != d.config.Type, d.config.NumPorts < before.NumPorts
 	retagged := was.id() != now.id() || was.private != now.private
-	isolated := len(had.Active)+len(had.Standby) > 0 && len(left.Active)+len(left.Standby) == 0
+	used, kept := slices.Concat(had.Active, had.Standby), slices.Concat(left.Active, left.Standby)
+	isolated := len(used) > 0 && len(kept) == 0
 	if isolated {
 		d.plan.Warn("it is left with no uplink, and its VMs reach only those on their own host")
 	}
-	if !rebound && !shrunk && !retagged && !isolated {
+	if !rebound && !shrunk && !retagged && len(besides(used, kept)) == 0 {
 		return
 	}
 	users, ports := d.users(), 0
@@ -174,6 +183,9 @@ func (d *distributed) guardUsers(before types.DVPortgroupConfigInfo) {
 			refuseManagementVLAN(d.plan, u.name)
 		} else if u.management && isolated {
 			d.plan.Refuse("teaming_policy: this would cut off the management network, since %s would have no uplink. Keep one", u.name)
+		} else if u.management && len(among(used, u.linked)) > 0 && len(among(kept, u.linked)) == 0 {
+			d.plan.Refuse("teaming_policy: this would cut off the management network, since %s would have only %s, with no physical adapter that has a link. Keep one of %s",
+				u.name, core.List(kept), core.List(among(used, u.linked)))
 		}
 	}
 	if rebound && len(users) > 0 {

@@ -26,6 +26,33 @@ func (h *host) linked(uplinks []string) bool {
 	return slices.ContainsFunc(h.pnics, func(nic types.PhysicalNic) bool { return nic.LinkSpeed != nil && slices.Contains(uplinks, nic.Device) })
 }
 
+// linkedUplinks names the uplinks and link aggregation groups of a distributed switch that have a link on one host.
+func linkedUplinks(network *types.HostNetworkInfo, switchUUID string) (names []string) {
+	h := host{pnics: network.Pnic}
+	for _, proxy := range network.ProxySwitch {
+		backing, ok := proxy.Spec.Backing.(*types.DistributedVirtualSwitchHostMemberPnicBacking)
+		if !ok || proxy.DvsUuid != switchUUID {
+			continue
+		}
+		hasLink := func(port types.KeyValue) bool {
+			return slices.ContainsFunc(backing.PnicSpec, func(nic types.DistributedVirtualSwitchHostMemberPnicSpec) bool {
+				return nic.UplinkPortKey == port.Key && h.linked([]string{nic.PnicDevice})
+			})
+		}
+		for _, port := range proxy.UplinkPort {
+			if hasLink(port) {
+				names = append(names, port.Value)
+			}
+		}
+		for _, group := range proxy.HostLag {
+			if slices.ContainsFunc(group.UplinkPort, hasLink) {
+				names = append(names, group.LagName)
+			}
+		}
+	}
+	return names
+}
+
 // guard refuses a change of path that would cut the management network off. vCenter would roll it
 // back after an outage, and a lone host would obey. Option is what takes the uplinks away.
 func (h *host) guard(p *core.Plan, option string, before, after path) {

@@ -48,7 +48,8 @@ func planOnOldSwitch(o PortGroupOptions) (p core.Plan) {
 	off := boolPolicy(new(false))
 	core.Tell(&f, site.Object[mo.DistributedVirtualSwitch]{Ref: dvsRef, Properties: "config"}, &mo.DistributedVirtualSwitch{
 		Config: &types.VMwareDVSConfigInfo{DVSConfigInfo: types.DVSConfigInfo{
-			Host: []types.DistributedVirtualSwitchHostMember{{Config: types.DistributedVirtualSwitchHostMemberConfigInfo{Host: &hostRef}}},
+			Host:             []types.DistributedVirtualSwitchHostMember{{Config: types.DistributedVirtualSwitchHostMemberConfigInfo{Host: &hostRef}}},
+			UplinkPortPolicy: &types.DVSNameArrayUplinkPortPolicy{UplinkPortName: []string{"Uplink 1", "Uplink 2", "Uplink 3"}},
 			DefaultPortConfig: &portSetting{
 				SecurityPolicy:      &types.DVSSecurityPolicy{AllowPromiscuous: off, MacChanges: off, ForgedTransmits: off},
 				UplinkTeamingPolicy: teamingPolicy(nil, Teaming{Active: []string{"Uplink 1"}}),
@@ -58,8 +59,12 @@ func planOnOldSwitch(o PortGroupOptions) (p core.Plan) {
 	core.Tell(&f, site.Object[mo.DistributedVirtualPortgroup]{Ref: groupRef, Properties: "config"}, &mo.DistributedVirtualPortgroup{})
 	vmk := types.HostVirtualNic{Device: "vmk0"}
 	vmk.Spec.DistributedVirtualPort = &types.DistributedVirtualSwitchPortConnection{PortgroupKey: groupRef.Value}
+	proxy := types.HostProxySwitch{UplinkPort: []types.KeyValue{{Key: "1", Value: "Uplink 1"}, {Key: "2", Value: "Uplink 2"}, {Key: "3", Value: "Uplink 3"}}}
+	proxy.Spec.Backing = &types.DistributedVirtualSwitchHostMemberPnicBacking{
+		PnicSpec: []types.DistributedVirtualSwitchHostMemberPnicSpec{{PnicDevice: "vmnic0", UplinkPortKey: "1"}, {PnicDevice: "vmnic1", UplinkPortKey: "2"}},
+	}
 	core.Tell(&f, site.Object[mo.HostSystem]{Ref: hostRef, Properties: adapterProperties}, &mo.HostSystem{
-		Config: &types.HostConfigInfo{Network: &types.HostNetworkInfo{Vnic: []types.HostVirtualNic{vmk}}},
+		Config: &types.HostConfigInfo{Network: &types.HostNetworkInfo{Vnic: []types.HostVirtualNic{vmk}, Pnic: wiredHost().pnics, ProxySwitch: []types.HostProxySwitch{proxy}}},
 	})
 	o.Name = "mgmt"
 	o.planDistributed(&f, &p, vswitch)
@@ -68,15 +73,23 @@ func planOnOldSwitch(o PortGroupOptions) (p core.Plan) {
 
 func TestDistributedRefusalsForAdaptersAndOldSwitches(t *testing.T) {
 	for text, o := range map[string]PortGroupOptions{
-		"in use by VMkernel adapter vmk0": {State: "absent"},
-		"another VLAN would cut off":      {VLAN: VLANOption{IDs: oneVLAN(5)}},
-		"would have no uplink":            {Teaming: TeamingOptions{Active: []string{}}},
-		"version 6.6":                     {Learning: LearningOptions{Enabled: new(true)}},
+		"in use by VMkernel adapter vmk0":   {State: "absent"},
+		"another VLAN would cut off":        {VLAN: VLANOption{IDs: oneVLAN(5)}},
+		"would have no uplink":              {Teaming: TeamingOptions{Active: []string{}}},
+		`only "Uplink 2", with no physical`: {Teaming: TeamingOptions{Active: []string{"Uplink 2"}}},
+		`only "Uplink 3", with no physical`: {Teaming: TeamingOptions{Active: []string{"Uplink 3"}}},
+		"version 6.6":                       {Learning: LearningOptions{Enabled: new(true)}},
 	} {
 		p := planOnOldSwitch(o)
 		require.Len(t, p.Refusals, 1, text)
 		require.Contains(t, p.Refusals[0], text)
 	}
+}
+
+func TestManagementMayKeepItsLinkOnStandby(t *testing.T) {
+	p := planOnOldSwitch(PortGroupOptions{Teaming: TeamingOptions{Active: []string{"Uplink 2"}, Standby: []string{"Uplink 1"}}})
+	require.Empty(t, p.Refusals)
+	require.Len(t, p.Actions, 1)
 }
 
 func TestOldSwitchGetsTheOldSecurityPolicy(t *testing.T) {

@@ -36,8 +36,7 @@ func (o *PortGroupOptions) Survey(f *core.Facts, address string) (Work, error) {
 		if address != "" {
 			return Work{}, fmt.Errorf("switch_name: %q is a distributed switch, which only its vCenter can change. Run the task against that", o.Switch)
 		}
-		plan := func(f *core.Facts, p *core.Plan) *PortGroup { return o.planDistributed(f, p, vswitch) }
-		return Work{Jobs: []core.Job[*PortGroup]{{Subject: fmt.Sprintf("port group %q", o.Name), Plan: plan}}}, nil
+		return o.oneJob(func(f *core.Facts, p *core.Plan) *PortGroup { return o.planDistributed(f, p, vswitch) }), nil
 	}
 	hosts, err := o.findHosts(s, datacenter, address)
 	switch {
@@ -50,9 +49,17 @@ func (o *PortGroupOptions) Survey(f *core.Facts, address string) (Work, error) {
 	case o.isStandard(f, hosts):
 		return Work{}, fmt.Errorf("hosts: is needed, or cluster_name, since %q is a standard switch and there are %d hosts", o.Switch, len(hosts))
 	case o.absent():
-		return Work{}, nil
+		// No error, since a tear-down that removes a standard switch must be able to run twice.
+		return o.oneJob(func(_ *core.Facts, p *core.Plan) *PortGroup {
+			p.Warn("nothing to remove: %s. No host has a standard switch of that name either", noSwitch)
+			return nil
+		}), nil
 	}
 	return Work{}, fmt.Errorf("switch_name: %w. No host has a standard switch of that name either", noSwitch)
+}
+
+func (o *PortGroupOptions) oneJob(plan func(*core.Facts, *core.Plan) *PortGroup) Work {
+	return Work{Jobs: []core.Job[*PortGroup]{{Subject: fmt.Sprintf("port group %q", o.Name), Plan: plan}}}
 }
 
 func (o *PortGroupOptions) findHosts(s *site.Site, container *site.Entity, address string) (hosts []*site.Entity, err error) {

@@ -12,13 +12,15 @@ import (
 	"plumb.vmware/internal/core/site"
 )
 
-const adapterProperties = "config.network.vnic config.virtualNicManagerInfo"
+const adapterProperties = "config.network.vnic config.network.pnic config.network.proxySwitch config.virtualNicManagerInfo"
 
 // user is a VM or a VMkernel adapter on a port group.
 type user struct {
 	name       string
 	ports      int
 	management bool
+	// linked names the distributed switch's uplinks that have a link on an adapter's host.
+	linked []string
 }
 
 func listUsers(users []user) string {
@@ -104,9 +106,10 @@ func distributedUsers(f *core.Facts, s *site.Site, group *site.Entity, hosts []s
 	for _, ref := range hosts {
 		read, _ := site.Read[mo.HostSystem](f, ref, adapterProperties)
 		config := core.Copy(core.Copy(read).Config)
-		for _, vmk := range adaptersOf(core.Copy(config.Network).Vnic, config.VirtualNicManagerInfo) {
+		network := core.Copy(config.Network)
+		for _, vmk := range adaptersOf(network.Vnic, config.VirtualNicManagerInfo) {
 			if port := vmk.Spec.DistributedVirtualPort; port != nil && port.PortgroupKey == group.ID {
-				users = append(users, user{fmt.Sprintf("VMkernel adapter %s of %q", vmk.Device, s.Name(ref)), 1, vmk.management})
+				users = append(users, user{fmt.Sprintf("VMkernel adapter %s of %q", vmk.Device, s.Name(ref)), 1, vmk.management, linkedUplinks(network, port.SwitchUuid)})
 			}
 		}
 	}
