@@ -24,7 +24,7 @@ notes:
   - A standard port group is written to its hosts in parallel. What one host must refuse, such as an unknown uplink, is done on none. A host that is disconnected or fails does not stop the others.
   - With more than one host, each path in C(changes) starts with C(hosts[NAME].).
   - A port group that a VM, running or not, or a VMkernel adapter uses is not deleted.
-  - The port group of a management adapter keeps its VLAN and at least one uplink.
+  - The port group of a management adapter keeps its VLAN and at least one uplink that has a link. The port group that holds a distributed switch's uplinks is not changed.
   - The hosts of a datacenter share the permissions of a standard port group.
 options:
   cluster_name:

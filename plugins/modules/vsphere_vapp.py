@@ -21,7 +21,7 @@ attributes:
     support: full
 notes:
   - vApps need vCenter, and in a cluster they need DRS.
-  - A clone is called C(NAME (unfinished)) until its disks have been read back and its properties are set. If the task is cut short, run it again.
+  - A clone has "(unfinished)" after its name until its disks have been read back and its properties are set. If the task is cut short, run it again.
   - vCenter cannot clone a vApp to eager-zeroed disks, so those are zeroed afterwards. On NFS and vSAN the storage decides the format, and a difference is a warning.
   - C(state=poweredon) on a vApp that runs in part starts the remaining members, in their order.
   - I(timeout) must be longer than the longest start or stop delay.
