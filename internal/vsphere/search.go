@@ -32,7 +32,7 @@ func (c *Client) vmsNamed(ctx context.Context, queries []site.VMsNamed) ([][]ref
 	for i, q := range queries {
 		names[i] = q.Name
 	}
-	return c.vmsBy(ctx, "name", names, func(_, value string) string { return site.Unescape(value) })
+	return c.vmsBy(onlyNamed(ctx, names), "name", names, func(_, value string) string { return site.Unescape(value) })
 }
 
 func (c *Client) vmsWithUUID(ctx context.Context, queries []site.VMsWithUUID) ([][]ref, error) {

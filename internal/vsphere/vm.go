@@ -87,15 +87,19 @@ func (c *Client) vmFilter(queries []site.VMAt) types.PropertyFilterSpec {
 			{"VirtualMachine", "parentVApp"}, {"VirtualApp", "parentFolder"}, {"DistributedVirtualPortgroup", "config.distributedVirtualSwitch"},
 		}...)
 	}
-	var onward, start []types.BaseSelectionSpec
+	var onward, start, definitions []types.BaseSelectionSpec
 	for _, link := range links {
 		if link[0] != "VirtualMachine" {
 			onward = append(onward, &types.SelectionSpec{Name: link[1]})
 		}
 	}
 	for _, link := range links {
-		start = append(start, &types.TraversalSpec{SelectionSpec: types.SelectionSpec{Name: link[1]}, Type: link[0], Path: link[1], SelectSet: onward})
+		named := types.SelectionSpec{Name: link[1]}
+		start = append(start, &named)
+		definitions = append(definitions, &types.TraversalSpec{SelectionSpec: named, Type: link[0], Path: link[1], SelectSet: onward})
 	}
+	// A name holds in the whole filter, so each link is spelt out once, on an object that cannot vanish.
+	filter.ObjectSet = []types.ObjectSpec{{Obj: c.content.RootFolder, SelectSet: definitions}}
 	for _, q := range queries {
 		filter.ObjectSet = append(filter.ObjectSet, types.ObjectSpec{Obj: q.Ref, SelectSet: start})
 	}
