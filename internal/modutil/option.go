@@ -21,8 +21,7 @@ const (
 
 // Option is one tagged field. The package comment explains the tags.
 type Option struct {
-	Name, Doc, Env, Default, Refusal       string
-	Over, Like                             string
+	Name, Doc, Env, Default, Refusal, Over string
 	Aliases, Choices                       []string
 	Min, Max                               *int64
 	Required, Split, Colons, Path, Partial bool
@@ -45,7 +44,6 @@ func newOption(field reflect.StructField, index []int) (*Option, error) {
 		Default:  field.Tag.Get("default"),
 		Refusal:  field.Tag.Get("refuse"),
 		Over:     field.Tag.Get("over"),
-		Like:     field.Tag.Get("like"),
 		Aliases:  splitCommas(field.Tag.Get("aliases")),
 		Choices:  splitCommas(field.Tag.Get("choices")),
 		Min:      tags.number("min"),

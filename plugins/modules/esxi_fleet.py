@@ -28,10 +28,10 @@ notes:
   - After a signal no further VM is started. Running the task again finishes the rest.
 options:
   defaults:
-    description: Merged under each entry of I(guests). Mappings are merged at every depth, and an entry's list replaces the list here. An empty text in an entry cancels a text here. The keys are the options of C(esxi_guest), without those of the connection.
+    description: Merged under each entry of I(guests). Mappings are merged at every depth, and an entry's list replaces the list here. An empty text in an entry cancels a text here. Takes the options of M(plumb.vmware.esxi_guest), but for the connection.
     type: dict
   guests:
-    description: The VMs. Two entries for one VM are an error. The keys are the options of C(esxi_guest), without those of the connection. The number of entries must be at most 10000.
+    description: The VMs. Two entries for one VM are an error. The number of entries must be at most 10000. Takes the options of M(plumb.vmware.esxi_guest), but for the connection.
     type: list
     elements: dict
     required: true

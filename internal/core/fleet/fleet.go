@@ -18,8 +18,8 @@ import (
 
 // Options describe a fleet.
 type Options struct {
-	Defaults guest.Options   `arg:"defaults" inherit:"partial" like:"esxi_guest" doc:"Merged under each entry of I(guests). Mappings are merged at every depth, and an entry's list replaces the list here. An empty text in an entry cancels a text here."`
-	Guests   []guest.Options `arg:"guests" required:"true" max:"10000" over:"defaults" like:"esxi_guest" doc:"The VMs. Two entries for one VM are an error."`
+	Defaults guest.Options   `arg:"defaults" inherit:"partial" doc:"Merged under each entry of I(guests). Mappings are merged at every depth, and an entry's list replaces the list here. An empty text in an entry cancels a text here."`
+	Guests   []guest.Options `arg:"guests" required:"true" max:"10000" over:"defaults" doc:"The VMs. Two entries for one VM are an error."`
 	Parallel int             `arg:"parallel" default:"8" min:"1" max:"64" doc:"How many VMs are changed at once. A VM that is being restarted counts until it is back; one that is only waited for does not."`
 }
 

@@ -48,7 +48,7 @@ func optionEntries(options []*modutil.Option, partial bool, ancestors []*modutil
 				e.fallback = typed(o.Default, o.Shape.Kind)
 			}
 		}
-		if o.Like == "" && !slices.Contains(ancestors, inner) {
+		if !slices.Contains(ancestors, inner) {
 			e.children = optionEntries(inner.Options, partial || o.Partial, append(slices.Clip(ancestors), inner))
 		}
 		entries = append(entries, e)
@@ -58,9 +58,6 @@ func optionEntries(options []*modutil.Option, partial bool, ancestors []*modutil
 
 func optionDescription(o *modutil.Option, partial bool) []string {
 	lines := []string{o.Doc}
-	if o.Like != "" {
-		lines = append(lines, "The keys are the options of C("+o.Like+"), without those of the connection.")
-	}
 	switch bounds := o.Bounds(); {
 	case bounds == "":
 	case o.Shape.Kind == modutil.List:
