@@ -7,8 +7,9 @@ fresh=$(mktemp -d)
 trap 'rm -rf "$fresh"' EXIT
 go build -o "$fresh/plumb-docs" ./cmd/plumb-docs
 (cd "$fresh" && ./plumb-docs)
+cp plugins/action/plumb.py "$fresh/plugins/action/" # the one file there that is not generated
 
-for generated in plugins/modules plugins/doc_fragments/connection.py docs/modules meta/runtime.yml; do
+for generated in plugins/modules plugins/action plugins/doc_fragments/connection.py docs/modules meta/runtime.yml; do
 	if ! diff -ru -x __pycache__ "$generated" "$fresh/$generated"; then
 		echo "$generated is out of date: run 'make generate'" >&2
 		exit 1

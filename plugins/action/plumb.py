@@ -1,8 +1,8 @@
 # GNU General Public License v3.0+ (see LICENSE or https://www.gnu.org/licenses/gpl-3.0.txt)
 """The action plugin of every module in the collection.
 
-Ansible compiles this file and its imports anew for each task, so what only some tasks
-need is imported where it is used.
+Ansible never caches a collection's bytecode, so what only some tasks need is imported
+where it is used.
 """
 
 from __future__ import annotations
@@ -15,6 +15,7 @@ from ansible.errors import AnsibleFileNotFound
 from ansible.plugins.action import ActionBase
 from ansible.utils.unsafe_proxy import wrap_var
 
+from ..module_utils import process
 from ..plugin_utils import binary
 from ..plugin_utils.arguments import locate_files, plain
 
@@ -78,8 +79,6 @@ class ActionModule(ActionBase):
             return self._launch(deliver(self), arguments, task_vars)
         if self._task.async_val:
             return self._launch(binary.find(), arguments, task_vars)
-
-        from ..module_utils import process
 
         # A worker outlives a playbook that is killed, and would go on changing the server unseen.
         playbook = multiprocessing.parent_process()

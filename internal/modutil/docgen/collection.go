@@ -54,6 +54,7 @@ func (c Collection) Files() (map[string]string, error) {
 	}
 	for _, m := range manuals {
 		files[ModuleFolder+"/"+m.Name+".py"] = c.moduleFile(m)
+		files["plugins/action/"+m.Name+".py"] = c.preloadFile()
 		files[PageFolder+"/"+m.Name+".md"] = c.modulePage(m)
 	}
 	return files, nil

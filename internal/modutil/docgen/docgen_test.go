@@ -62,6 +62,7 @@ func TestFiles(t *testing.T) {
 	for path, parts := range map[string][]string{
 		"meta/runtime.yml":                    {"  all:\n    - pot\n", "    pot:\n      action_plugin: tea.room.serve\n"},
 		"plugins/doc_fragments/connection.py": {"Required, here or in the environment variable C(HOST).", "Kept out of all output."},
+		"plugins/action/pot.py":               {"from .serve import ActionModule"},
 		"docs/modules/README.md":              {"| [pot](pot.md) | Manage a pot |"},
 		"docs/modules/connection.md":          {"`group/tea.room.all`", "| `password` | str |"},
 		"plugins/modules/pot.py": {

@@ -34,6 +34,15 @@ class ModuleDocFragment:
     DOCUMENTATION = %s
 `
 
+const preloadTemplate = pythonHeader + `
+# Ansible loads an action with the task's name before it forks, which spares each task compiling the real one.
+from .%s import ActionModule
+
+__all__ = ["ActionModule"]
+`
+
+func (c Collection) preloadFile() string { return fmt.Sprintf(preloadTemplate, c.ActionPlugin) }
+
 type moduleYAML struct {
 	Module      string               `yaml:"module"`
 	Summary     string               `yaml:"short_description"`
