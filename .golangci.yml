@@ -63,7 +63,7 @@ linters:
             - pkg: plumb.vmware/
               desc: a command only hands modules to modutil
         writers:
-          files: ["**/internal/vsphere/**", "**/internal/esxishell/**", "!$test"]
+          files: ["**/internal/vsphere/**", "**/internal/esxishell/**", "**/internal/image/**", "!$test"]
           deny:
             - pkg: plumb.vmware/internal/modules
               desc: modules import the writers, not the reverse

@@ -30,12 +30,14 @@ fi
 
 scripts/install.sh build/collections
 go build -o build/plumb-lab ./cmd/plumb-lab
+go run ./tests/pack/ova >build/cloud.ova
 
 # The examples are for the lab alone, whatever server the caller's shell is set up for.
 for variable in $(env | sed -n 's/^\(VMWARE_[A-Z_]*\)=.*/\1/p'); do
 	unset "$variable"
 done
 export ANSIBLE_COLLECTIONS_PATH="$PWD/build/collections"
+export CLOUD_IMAGE="$PWD/build/cloud.ova"
 export ANSIBLE_TRANSPORT=local
 
 while read -r playbooks modes; do

@@ -93,11 +93,19 @@ func (l *lease) giveUp(ctx context.Context, cause error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), abortTimeout)
 	defer cancel()
 	var now *mo.HttpNfcLease
-	err := retry(ctx, func() (err error) {
-		if now, _ = l.observe(ctx); now != nil && (now.State == types.HttpNfcLeaseStateDone || now.State == types.HttpNfcLeaseStateError) {
+	ended := func() bool {
+		now, _ = l.observe(ctx)
+		return now != nil && (now.State == types.HttpNfcLeaseStateDone || now.State == types.HttpNfcLeaseStateError)
+	}
+	err := retry(ctx, func() error {
+		if ended() {
 			return nil
 		}
-		return call(ctx, l.Client, methods.HttpNfcLeaseAbort, types.HttpNfcLeaseAbort{This: l.ref})
+		// The server may end it meanwhile, on seeing the upload break off.
+		if err := call(ctx, l.Client, methods.HttpNfcLeaseAbort, types.HttpNfcLeaseAbort{This: l.ref}); err != nil && !ended() {
+			return err
+		}
+		return nil
 	})
 	_, refused := errors.AsType[uploadError](cause)
 	switch state := core.Copy(now).State; {

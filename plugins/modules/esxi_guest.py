@@ -6,7 +6,7 @@ from __future__ import annotations
 
 DOCUMENTATION = r"""
 module: esxi_guest
-short_description: Create, clone, change, power and delete a VM
+short_description: Create, clone, import, change, power and delete a VM
 description:
   - Manages one VM on vCenter, a licensed host or a free host, with the option names of C(community.vmware.vmware_guest).
   - What the task omits stays as it is. Defaults apply only to what is created, and a clone inherits the rest from its source.
@@ -22,7 +22,7 @@ attributes:
     support: full
 notes:
   - With I(uuid) or I(moid), a different I(name) renames the VM.
-  - A new VM needs I(template), or I(guest_id) for a blank one. A clone's folder, cluster, pool and datastores are its source's unless given; a blank VM's folder is the root.
+  - A new VM needs I(template), I(ovf), or I(guest_id) for a blank one. A clone's folder, cluster, pool and datastores are its source's unless given; a blank VM's folder is the root.
   - A task that is interrupted leaves a new VM off and marked unfinished. Running it again finishes the VM.
   - Deleting a VM keeps the attached disks that are not its own or that another VM uses, and lists them in C(kept_disks).
 options:
@@ -650,6 +650,18 @@ EXAMPLES = r"""
       - name: VM Network
     wait_for_ip_address: true
   register: web1
+
+- name: Import a cloud image, and let cloud-init set it up
+  plumb.vmware.esxi_guest:
+    name: web2
+    ovf: server-cloudimg-amd64.ova
+    datastore: datastore1
+    networks:
+      - name: VM Network
+    cloud_init:
+      userdata:
+        packages: [nginx]
+    wait_for_ip_address: true
 
 - name: Create a blank VM to install from an ISO
   plumb.vmware.esxi_guest:

@@ -210,6 +210,14 @@ EXAMPLES = r"""
       - {name: shop-app, start_order: 2, start_delay: 0, stop_action: guestShutdown}
       - {name: shop-web, start_order: 3, start_delay: 0, stop_action: guestShutdown}
 
+- name: Import a package of several VMs
+  plumb.vmware.vsphere_vapp:
+    name: training
+    ovf: training.ova
+    datastore: datastore1
+    ovf_networks:
+      frontend: VM Network
+
 - name: Clone a vApp onto another network
   plumb.vmware.vsphere_vapp:
     name: staging

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 )
 
 const (
@@ -86,4 +87,11 @@ func Disk(text string) string {
 	var disk bytes.Buffer
 	_ = WriteDisk(&disk, 1<<30, []byte(text), 1) // a Buffer cannot fail
 	return disk.String()
+}
+
+// Noise returns a grain that does not compress.
+func Noise() []byte {
+	grain := make([]byte, Grain)
+	_, _ = rand.NewChaCha8([32]byte{}).Read(grain) // it cannot fail
+	return grain
 }

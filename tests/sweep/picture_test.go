@@ -45,7 +45,9 @@ var byChance = []string{"ChangeVersion", "ConfigVersion", "ContentId", "PortKey"
 var (
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 	uuidOrMAC = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9a-f]{2}[ -]){15}[0-9a-f]{2}|([0-9a-f]{2}:){5}[0-9a-f]{2}`)
-	objectID  = regexp.MustCompile(`\b(dvportgroup|vm|resgroup|group|snapshot)-v?\d+\b`)
+	// The default instance id: with the digests that it salts, or at the start of metadata in base64.
+	instanceID = regexp.MustCompile(`iid-[0-9a-f]{24}( \w+=[0-9a-f]{32})*|aW5zdGFuY2UtaWQ6ICJpaWQt[\w+/]{32}`)
+	objectID   = regexp.MustCompile(`\b(dvportgroup|vm|resgroup|group|snapshot)-v?\d+\b`)
 )
 
 // painter turns objects into facts.
@@ -174,7 +176,7 @@ func (p painter) labelOf(item any, index int) string {
 
 func neutral(text string) string {
 	if len(text) >= len("00:00:00:00:00:00") {
-		text = timestamp.ReplaceAllString(uuidOrMAC.ReplaceAllString(text, "ID"), "TIME")
+		text = timestamp.ReplaceAllString(uuidOrMAC.ReplaceAllString(instanceID.ReplaceAllString(text, "ID"), "ID"), "TIME")
 	}
 	if strings.Contains(text, "-") {
 		text = objectID.ReplaceAllString(text, "$1")

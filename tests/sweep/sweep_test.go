@@ -68,7 +68,9 @@ func TestSweep(t *testing.T) {
 		chosen = chosen[:sampleSize]
 	}
 	var count tally
-	t.Cleanup(func() { t.Logf("%d cases, of which %d did not reach their request", count.cases.Load(), count.missed.Load()) })
+	t.Cleanup(func() {
+		t.Logf("%d cases, of which %d did not reach their request", count.cases.Load(), count.missed.Load())
+	})
 	for i, s := range chosen {
 		pick := func(all []point) []point { return all }
 		if scope != "all" {

@@ -155,7 +155,9 @@ func (c *trial) checkReport(result, again rig.Result, between picture) {
 		assert.False(c.T, result.Changed && !c.tookBack(), "it reported a change, and made none")
 	}
 	for _, change := range made {
-		assert.False(c.T, slices.ContainsFunc(left, func(l core.Change) bool { return l.Path == change.Path && core.Show(l.After) == core.Show(change.After) }),
+		assert.False(c.T, slices.ContainsFunc(left, func(l core.Change) bool {
+			return l.Path == change.Path && core.Show(l.After) == core.Show(change.After)
+		}),
 			"it reported %v, which was still to do", change)
 	}
 	if c.outcomeUnknown(result) {
