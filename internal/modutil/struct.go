@@ -56,6 +56,8 @@ func (d *decoder) option(at place, o *Option, given map[string]any, dst reflect.
 	at.secret = at.secret || o.Secrecy != Public
 	at.partial = at.partial || o.Partial
 	switch {
+	case o.Refusal != "" && raw == false:
+		return false
 	case o.Refusal != "":
 		d.bad(at, "is not supported: %s", o.Refusal)
 	case found:

@@ -489,7 +489,7 @@ options:
         description: 'The card''s place: 0 is Network adapter 1. Must be from 0 to 9.'
         type: int
       start_connected:
-        description: Whether the link comes up at power-on. A new card's does, unless I(connected) is false.
+        description: Whether the link comes up at power-on. A new card's does. With I(connected) false, that of a new or cloned card does not.
         type: bool
       state:
         description: C(absent) removes the card, and needs I(mac) or I(slot).

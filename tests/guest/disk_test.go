@@ -191,3 +191,15 @@ func TestRetypedControllerIsPlannedToTheEnd(t *testing.T) {
 	result := r.Converge(guest, web(`hardware: {scsi: paravirtual}, disk: [`+withData+`, size_gb: 2}], boot_order: [disk]`))
 	requireWarning(t, result, "driver")
 }
+
+func TestAttachingAnotherVMsDiskIsAWarning(t *testing.T) {
+	r := vCenter(t)
+	requireWarning(t, r.Converge(guest, web(blank+`disk: [{filename: "`+r.VM("golden").Disks()[0].File+`"}]`)), `VM "golden"`)
+}
+
+func TestDefaultsOfCommunityVMwareMayBeSpeltOut(t *testing.T) {
+	r := vCenter(t)
+	r.Must(guest, web(blank))
+	r.Converge(disk, web(`disk: [{size_mb: 10, controller_type: sata, unit_number: 1, bus_sharing: noSharing, cluster_disk: false, sharing: false, destroy: true}]`))
+	r.Refused(disk, web(`disk: [{unit_number: 1, cluster_disk: true}]`), "cluster_disk")
+}

@@ -169,3 +169,10 @@ func TestCloneWhereTheTemplatesNetworkIsOutOfReach(t *testing.T) {
 	r.Converge(guest, `{name: far, `+cloned+`datacenter: DC1, networks: [{name: VM Network}]}`)
 	require.NotEqual(t, r.VM("golden").Network, r.VM("far").Network)
 }
+
+func TestCloneWithItsLinkDownNeverComesUp(t *testing.T) {
+	r := vCenter(t)
+	r.Converge(guest, web(cloned+`networks: [{connected: false}]`))
+	r.Must(guest, web(`state: poweredon`))
+	require.False(t, r.VM("web").NICs()[0].Connectable.Connected)
+}

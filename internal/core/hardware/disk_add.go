@@ -3,6 +3,7 @@ package hardware
 import (
 	"cmp"
 	"slices"
+	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -75,7 +76,7 @@ func (e *editor) addDisk(option string, slot Slot, want DiskEntry, scsiModel str
 	var store *site.Entity
 	var operation types.VirtualDeviceConfigSpecFileOperation
 	if want.Filename != nil {
-		store = e.attachFile(option, s, Disk{VirtualDisk: disk, Slot: slot, Flat: backing}, want)
+		store = e.attachFile(option, s, Disk{VirtualDisk: disk, Slot: slot, Flat: backing, Controller: controller}, want)
 	} else {
 		store, operation = e.createFile(option, s, Disk{VirtualDisk: disk, Slot: slot, Flat: backing, Controller: controller}, want), types.VirtualDeviceConfigSpecFileOperationCreate
 	}
@@ -137,6 +138,9 @@ func (e *editor) attachFile(option string, s *site.Site, disk Disk, want DiskEnt
 	}
 	if slices.ContainsFunc(DisksOf(e.vm), func(d Disk) bool { return d.File() == at.Path }) {
 		e.Plan.Refuse("%s.filename: another entry already means %s. Merge them", option, at.Path)
+	}
+	if users := UsersOf(e.Facts, store, at.Path, e.vm.Ref); len(users) > 0 && !core.Or(want.Sharing, false) && BusSharingOf(disk.Controller) == types.VirtualSCSISharingNoSharing {
+		e.Plan.Warn("%s is in use by %s too. Only one of them can run, and writing to a disk under a snapshot or linked clone ruins that", at.Path, strings.Join(users, ", "))
 	}
 	e.note(disk.path("filename"), nil, at.Path, diskNeed(disk.Slot))
 	disk.CapacityInKB, disk.Flat.FileName = info.SizeKB, at.Path.String()

@@ -194,6 +194,9 @@ func (e *editor) editCard(option string, have Card, want NICEntry) {
 		card.DeviceInfo, card.SlotInfo, card.UptCompatibilityEnabled = nil, nil, nil
 		e.note(card.path("device_type"), have.Model(), want.Model, off)
 	}
+	if e.Fresh && !core.Or(want.Connected, true) {
+		want.StartConnected = cmp.Or(want.StartConnected, want.Connected)
+	}
 	e.connectTo(option, card, want)
 	e.tuneCard(card, want)
 	if retyped {

@@ -20,7 +20,7 @@ type NICEntry struct {
 	MAC               MAC    `arg:"mac" colons:"true" doc:"The card's MAC address. If no card has it, the card in I(slot) gets it; without I(slot) a card is added, except to a VM that is being created."`
 	Slot              *int32 `arg:"slot" min:"0" max:"9" doc:"The card's place: 0 is Network adapter 1."`
 	Connected         *bool  `arg:"connected" doc:"Whether the link is up while the VM runs."`
-	StartConnected    *bool  `arg:"start_connected" doc:"Whether the link comes up at power-on. A new card's does, unless I(connected) is false."`
+	StartConnected    *bool  `arg:"start_connected" doc:"Whether the link comes up at power-on. A new card's does. With I(connected) false, that of a new or cloned card does not."`
 	WakeOnLAN         *bool  `arg:"wake_on_lan" doc:"Let traffic wake a sleeping guest."`
 	AllowGuestControl *bool  `arg:"allow_guest_control" doc:"Let the guest connect and disconnect the card."`
 	State             string `arg:"state" default:"present" choices:"present,absent" doc:"C(absent) removes the card, and needs I(mac) or I(slot)."`
