@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -118,4 +119,20 @@ func TestDirectoryOnVSANIsNamedByItsID(t *testing.T) {
 	r.Refused(disk, web(`disk: [`+withData+`, state: absent}]`), "by its id")
 	r.Converge(disk, web(`disk: [{filename: `+byID+`, state: absent}]`))
 	r.Converge(disk, `{path: `+byID+`, state: absent}`)
+}
+
+func TestCloneStaysOnADatastoreThatOnlyItsSourcesHostHas(t *testing.T) {
+	r := vCenter(t)
+	r.Must(guest, `{name: base, `+cloned+`esxi_hostname: DC0_C0_H1}`)
+	other, local := rig.Named[mo.HostSystem](r, "DC0_C0_H0").Self, rig.Named[mo.Datastore](r, "datastore1").Self
+	r.Lab.Distort(func(object *types.ObjectContent) {
+		for i, p := range object.PropSet {
+			if stores, ok := p.Val.(types.ArrayOfManagedObjectReference); ok && object.Obj == other {
+				stores.ManagedObjectReference = slices.DeleteFunc(stores.ManagedObjectReference, func(ref types.ManagedObjectReference) bool { return ref == local })
+				object.PropSet[i].Val = stores
+			}
+		}
+	})
+	require.Equal(t, []any{"datastore1"}, r.DryRun(guest, web(`template: base`)).Get("instance.hw_datastores"))
+	r.Refused(guest, web(`template: base, esxi_hostname: DC0_C0_H0`), "datastore: is needed")
 }

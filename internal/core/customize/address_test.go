@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/vmware/govmomi/vim25/types"
 )
 
 func TestMaskAsTyped(t *testing.T) {
@@ -24,7 +25,9 @@ func FuzzAddressing(f *testing.F) {
 		var a Addressing
 		valid := a.IP.UnmarshalText([]byte(ip)) == nil && a.Netmask.UnmarshalText([]byte(mask)) == nil
 		if a.Validate(func(string, string) { valid = false }); valid && a.IP.IsValid() {
-			require.Regexp(t, `^\d+(\.\d+){3}$`, a.settings(false).SubnetMask)
+			var settings types.CustomizationIPSettings
+			a.apply(&settings, false)
+			require.Regexp(t, `^\d+(\.\d+){3}$`, settings.SubnetMask)
 		}
 	})
 }
