@@ -47,6 +47,7 @@ func (w *Writer) unpack(ctx context.Context, s step.Unpack) error {
 	}
 	t := &transaction{}
 	t.lockVM(s.VM.Ref)
+	t.requireOff(s.VM.Ref)
 	for _, target := range s.Targets {
 		t.convert(uploads[target.Href], path.Join(path.Dir(vmxPath), target.Name), target)
 	}
@@ -60,10 +61,12 @@ func (w *Writer) unpack(ctx context.Context, s step.Unpack) error {
 	return w.send(ctx, t)
 }
 
-// receive holds the VM's lock, so that no other task discards the VM in the middle of an upload.
+// receive holds the VM's lock, so that no other task discards the VM in the middle of an upload. If one did
+// so before, the directory may be that task's by now.
 func (w *Writer) receive(ctx context.Context, vm step.Ref, file string, content io.Reader) error {
 	t := &transaction{}
 	t.lockVM(vm)
+	t.requireOff(vm)
 	t.run("cat > %s", file)
 	command, input := t.command()
 	out, err := w.exec(ctx, command, io.MultiReader(bytes.NewReader(input), content))
