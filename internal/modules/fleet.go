@@ -88,7 +88,8 @@ var fleetDoc = modutil.Doc{
 		"A VM that is refused or fails does not stop the others. The task then fails, and C(guests) says what became of each.",
 	},
 	Notes: []string{
-		"C(--diff) prints one block for each VM that changes.",
+		"C(--diff) prints one block for each VM that changes. Ansible prints no diff for a task that fails, so read C(changes) then.",
+		"I(defaults) may give the entries 2,000,000 values in all.",
 		"A VM that has work to do is read and planned again when its turn comes. One that has none is reported as it was when the task began.",
 		"Entries start in their order, but a clone waits for the entry of its I(template), and is not made if that fails.",
 		"For a rolling restart, set I(allow_power_cycling) and I(wait_for_ip_address): at most I(parallel) VMs are then down, not counting those that failed.",

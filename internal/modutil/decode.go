@@ -31,12 +31,13 @@ func decode(raw, into any, getenv func(string) string, secrets *masker) error {
 	if raw == nil && s.Kind == Struct {
 		raw = map[string]any{}
 	}
-	d := decoder{getenv: getenv, secrets: secrets}
+	d := decoder{task: s, getenv: getenv, secrets: secrets}
 	d.value(place{option: &Option{}}, s, raw, dst.Elem())
 	return d.problems.err(secrets)
 }
 
 type decoder struct {
+	task     *Shape // of the arguments as a whole
 	getenv   func(string) string
 	secrets  *masker
 	problems problems

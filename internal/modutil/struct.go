@@ -90,7 +90,7 @@ func (d *decoder) sameValue(o *Option, a, b any) bool {
 	if o.Refusal != "" || reflect.DeepEqual(a, b) {
 		return true
 	}
-	trial := decoder{getenv: d.getenv, secrets: d.secrets}
+	trial := decoder{task: d.task, getenv: d.getenv, secrets: d.secrets}
 	x, y := reflect.New(o.Shape.typ), reflect.New(o.Shape.typ)
 	trial.value(place{option: o, partial: true}, o.Shape, a, x)
 	trial.value(place{option: o, partial: true}, o.Shape, b, y)

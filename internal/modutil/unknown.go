@@ -25,6 +25,8 @@ func (d *decoder) unknownKeys(at place, s *Shape, given map[string]any) (meant [
 		shown := shownKey(key, secret)
 		near := s.nearest(strings.TrimSuffix(shown, ellipsis))
 		switch {
+		case (at.option.Over != "" || at.option.Partial) && d.task.byName[key] != nil:
+			d.bad(at.child(shown), "holds for the whole task: move it to the top level")
 		case near != "":
 			meant = append(meant, s.byName[near])
 			d.bad(at.child(shown), "unknown option; did you mean %s?", near)

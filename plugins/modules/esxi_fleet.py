@@ -21,7 +21,8 @@ attributes:
     description: Shows what changes, before and after.
     support: full
 notes:
-  - C(--diff) prints one block for each VM that changes.
+  - C(--diff) prints one block for each VM that changes. Ansible prints no diff for a task that fails, so read C(changes) then.
+  - I(defaults) may give the entries 2,000,000 values in all.
   - A VM that has work to do is read and planned again when its turn comes. One that has none is reported as it was when the task began.
   - Entries start in their order, but a clone waits for the entry of its I(template), and is not made if that fails.
   - 'For a rolling restart, set I(allow_power_cycling) and I(wait_for_ip_address): at most I(parallel) VMs are then down, not counting those that failed.'

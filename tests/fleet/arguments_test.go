@@ -1,7 +1,10 @@
 package fleet
 
 import (
+	"compress/gzip"
+	"encoding/base64"
 	"fmt"
+	"io"
 	"strings"
 	"testing"
 
@@ -60,7 +63,7 @@ guests:
 func TestBadArgumentsNameTheirPlace(t *testing.T) {
 	r := start(t, lab.Options{})
 	result := r.Refused(module, `{defaults: {template: golden}, guests: [{name: a}, {name: b, hardware: {memory_mb: 3001}}, {nme: c}, {name: d, hostname: x}]}`,
-		"guests[1].hardware.memory_mb: must be a multiple of 4", "guests[2].nme", "guests[3].hostname")
+		"guests[1].hardware.memory_mb: must be a multiple of 4", "guests[2].nme", "guests[3].hostname: holds for the whole task")
 	assert.Empty(t, result.Requests)
 
 	result = r.Refused(module, `{defaults: {hardware: {num_cpus: many}, snapshot_src: s}, guests: [{name: a, linked_clone: true}, {name: b}]}`, "defaults.hardware.num_cpus")
@@ -93,6 +96,29 @@ func TestSecretsInDefaultsStayHidden(t *testing.T) {
 	assert.NotContains(t, r.Rehearse(module, task).Text+r.Foreseen(), marker)
 	assert.NotContains(t, r.Must(module, task).Text, marker)
 	assert.Equal(t, marker, r.VM("d").Setting("guestinfo.token"))
+}
+
+func TestUserDataIsMergedAndStaysHidden(t *testing.T) {
+	const marker = "s3cr3t-marker"
+	r := start(t, lab.Options{})
+	result := r.Converge(module, `{defaults: {template: golden, cloud_init: {userdata: {chpasswd: {expire: false, list: `+marker+`}, packages: [nginx]}}},
+		guests: [{name: a, cloud_init: {userdata: {chpasswd: {expire: true}, packages: [git]}}}]}`)
+	assert.NotContains(t, result.Text, marker)
+	vm := r.VM("a")
+	var data io.Reader = base64.NewDecoder(base64.StdEncoding, strings.NewReader(vm.Setting("guestinfo.userdata")))
+	if strings.HasPrefix(vm.Setting("guestinfo.userdata.encoding"), "gz") {
+		var err error
+		data, err = gzip.NewReader(data)
+		require.NoError(t, err)
+	}
+	text, err := io.ReadAll(data)
+	require.NoError(t, err)
+	assert.YAMLEq(t, `{chpasswd: {expire: true, list: `+marker+`}, packages: [git]}`, string(text))
+
+	// A message that would quote the secret shows that the masker knows it.
+	result = r.Run(module, `{defaults: {cloud_init: {userdata: `+marker+`}}, guests: [{name: b, template: `+marker+`, cloud_init: {userdata: own}}]}`)
+	assert.Contains(t, result.Msg, "no template or VM")
+	assert.NotContains(t, result.Text, marker)
 }
 
 func TestTwoEntriesForOneVM(t *testing.T) {

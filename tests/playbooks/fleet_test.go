@@ -44,7 +44,10 @@ func TestAFleetReportsEachVMWhenOneFails(t *testing.T) {
 	p := newProject(t, lab.Options{VMs: 2})
 	p.tasks(`
 - plumb.vmware.esxi_fleet:
-    guests: [{name: vm0000, disk: [{size_gb: 1}]}, {name: vm0001, annotation: kept}]
+    guests: [{name: vm0000, disk: [{size_gb: 1}]}, {name: vm0001}]
+  module_defaults:
+    plumb.vmware.esxi_fleet: {defaults: {annotation: kept}}
+    plumb.vmware.esxi_guest: {name: not for the fleet}
   register: fleet
   ignore_errors: true
 - ansible.builtin.assert:
