@@ -5,9 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"plumb.vmware/internal/core/step"
 )
+
+// outageLimit is how long a failed job waits for the server, to start a VM again.
+const outageLimit = 2 * time.Minute
 
 // salvage rescues what a failed job must not leave behind, and cuts its report down to what really happened.
 func (j *run) salvage(ctx context.Context, cause error) error {
@@ -18,10 +22,12 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 	}
 	ctx = context.WithoutCancel(ctx)
 	before := j.plan
-	seen := j.look(ctx, true) == nil
+	seen := j.lookBack(ctx)
 	after := j.plan
 	if !seen {
-		after = before
+		if after = before; j.midRestart() {
+			cause = fmt.Errorf("%w. The VM was stopped to change it, and may still be off: run the task again, which starts it", cause)
+		}
 	}
 	if failed != nil && failed.Unsure && !step.IsWait(failed.Step) {
 		attempt := before.Actions[0]
@@ -56,6 +62,27 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 	j.forgetDiscarded()
 	j.reportScratch(seen && err == nil)
 	return errors.Join(cause, err)
+}
+
+// lookBack reads the server after a failure. For a VM that the job has stopped, it sits out a short outage.
+func (j *run) lookBack(ctx context.Context) (seen bool) {
+	deadline := time.Now().Add(min(j.runner.Patience, outageLimit))
+	for pause := 100 * time.Millisecond; j.look(ctx, true) != nil; pause = min(2*pause, 5*time.Second) {
+		if !j.midRestart() || time.Now().After(deadline) || Pause(ctx, pause) != nil {
+			return false
+		}
+	}
+	return true
+}
+
+// midRestart reports whether the last change of power is a stop that only served other changes.
+func (j *run) midRestart() (stopped bool) {
+	for _, done := range j.Done {
+		if power, ok := done.Step.(step.Power); ok {
+			stopped = len(done.Changes) == 0 && (power.Op == step.Shutdown || power.Op == step.PowerOff)
+		}
+	}
+	return stopped
 }
 
 // forgetDiscarded reports no change for an object that the job made and its rescue took away again.

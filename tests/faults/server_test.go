@@ -1,6 +1,7 @@
 package faults
 
 import (
+	"fmt"
 	"io"
 	"net"
 	"strconv"
@@ -26,6 +27,36 @@ func TestALoginExpiresDuringALongClone(t *testing.T) {
 	require.Len(t, rig.Sent[types.Login](result), 2)
 	require.Len(t, rig.Sent[types.CloneVM_Task](result), 1)
 	requireOneWeb(r, births["clone"])
+}
+
+func TestAnOutageDuringARestart(t *testing.T) {
+	const resize = `{name: web, allow_power_cycling: true, hardware: {num_cpus: 2}, timeout: %d}`
+	start := func(r *rig.Rig, lost ...int) {
+		r.Must(guest, `{name: web, template: golden, wait_for_ip_address: true}`)
+		r.Lab.Inject(lab.Fault{Method: "ShutdownGuest", Nth: 1, After: func() {
+			for _, nth := range lost {
+				r.Lab.Inject(lab.Fault{Method: "RetrievePropertiesEx", Nth: nth, Drop: true})
+			}
+		}})
+	}
+	t.Parallel()
+	t.Run("that outlasts the retries of several reads", func(t *testing.T) {
+		t.Parallel()
+		r := rig.New(t, lab.Options{})
+		start(r, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14)
+		require.True(t, r.Run(guest, fmt.Sprintf(resize, 60)).Failed)
+		r.Lab.Settle()
+		require.True(t, r.VM("web").Running())
+	})
+	t.Run("that does not end", func(t *testing.T) {
+		t.Parallel()
+		r := rig.New(t, lab.Options{})
+		start(r, 0)
+		require.Contains(t, r.Run(guest, fmt.Sprintf(resize, 2)).Msg, "may still be off: run the task again")
+		r.Lab.ClearFaults()
+		r.Must(guest, fmt.Sprintf(resize, 60))
+		require.True(t, r.VM("web").Running())
+	})
 }
 
 // silentPort accepts connections on loopback and never writes to them.
