@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"slices"
+	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -65,6 +66,17 @@ func (g *planner) customize() {
 	}
 	if g.wantsCustomization() && g.Customization.ExistingVM && !g.vm.Config.Template && !g.stopped() {
 		g.vm = hardware.Mark(g.context(), g.vm, "note the customization", hardware.Setting{Key: customizedKey, Value: g.digest()})
+	}
+}
+
+// rescueCustomization follows the power-on of a task that has failed. That uses up what was staged,
+// so without the note the next run would restart the guest and customize it again.
+func (g *planner) rescueCustomization() {
+	digest, staging := strings.CutPrefix(g.vm.Setting(customizedKey), stagingPrefix)
+	if staging && pendingCustomization(g.vm) {
+		note := step.Reconfigure{VM: g.vm.Target(), Purpose: "note the customization", Config: g.vm.Config, Running: true}
+		_, note.Spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: customizedKey, Value: digest})
+		g.plan.Rescue = append(g.plan.Rescue, note)
 	}
 }
 

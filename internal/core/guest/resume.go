@@ -66,6 +66,7 @@ func (g *planner) planRescue() {
 	switch {
 	case stopping && g.vm.Off():
 		g.plan.Rescue = append(g.plan.Rescue, step.Power{VM: vm, Op: step.PowerOn})
+		g.rescueCustomization()
 	case stopping && !restarted && waited && !failed.Unsure:
 		return // the guest may still stop, and the mark then lets the next run start it
 	case stopping && !restarted:
