@@ -1,6 +1,8 @@
 package sweep
 
 import (
+	"bytes"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"net/url"
@@ -44,10 +46,10 @@ var byChance = []string{"ChangeVersion", "ConfigVersion", "ContentId", "PortKey"
 
 var (
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+	// The collection's digests and instance ids are salted with the VM's UUID.
+	salted    = regexp.MustCompile(`\b[0-9a-f]{16,40}\b`)
 	uuidOrMAC = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9a-f]{2}[ -]){15}[0-9a-f]{2}|([0-9a-f]{2}:){5}[0-9a-f]{2}`)
-	// The default instance id: with the digests that it salts, or at the start of metadata in base64.
-	instanceID = regexp.MustCompile(`iid-[0-9a-f]{24}( \w+=[0-9a-f]{32})*|aW5zdGFuY2UtaWQ6ICJpaWQt[\w+/]{32}`)
-	objectID   = regexp.MustCompile(`\b(dvportgroup|vm|resgroup|group|snapshot)-v?\d+\b`)
+	objectID  = regexp.MustCompile(`\b(dvportgroup|vm|resgroup|group|snapshot)-v?\d+\b`)
 )
 
 // painter turns objects into facts.
@@ -175,8 +177,12 @@ func (p painter) labelOf(item any, index int) string {
 }
 
 func neutral(text string) string {
+	if plain, err := base64.StdEncoding.DecodeString(strings.Trim(text, `"`)); err == nil && bytes.Contains(plain, []byte("instance-id")) {
+		text = string(plain)
+	}
 	if len(text) >= len("00:00:00:00:00:00") {
-		text = timestamp.ReplaceAllString(uuidOrMAC.ReplaceAllString(instanceID.ReplaceAllString(text, "ID"), "ID"), "TIME")
+		text = timestamp.ReplaceAllString(uuidOrMAC.ReplaceAllString(text, "ID"), "TIME")
+		text = salted.ReplaceAllString(text, "DIGEST")
 	}
 	if strings.Contains(text, "-") {
 		text = objectID.ReplaceAllString(text, "$1")

@@ -2,6 +2,7 @@ package sweep
 
 import (
 	"bytes"
+	"regexp"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -155,10 +156,10 @@ func (c *trial) checkReport(result, again rig.Result, between picture) {
 		assert.False(c.T, result.Changed && !c.tookBack(), "it reported a change, and made none")
 	}
 	for _, change := range made {
-		assert.False(c.T, slices.ContainsFunc(left, func(l core.Change) bool {
+		same := func(l core.Change) bool {
 			return l.Path == change.Path && core.Show(l.After) == core.Show(change.After)
-		}),
-			"it reported %v, which was still to do", change)
+		}
+		assert.False(c.T, slices.ContainsFunc(left, same), "it reported %v, which was still to do", change)
 	}
 	if c.outcomeUnknown(result) {
 		return
@@ -175,12 +176,15 @@ func (c *trial) tookBack() bool {
 	return slices.ContainsFunc(c.points[:slices.Index(c.points, c.at)+1], func(p point) bool { return p.write && (p != c.at || c.fault.name != "fail") })
 }
 
+// lockedRead is a shell command that takes a lock and then only reads. To the lab, the lock's file is a write.
+var lockedRead = regexp.MustCompile(`; lock \w+(; \[ -e [^;]*)?; (head -c [^;]*|for f in .* echo \.\.) \|\| exit$`)
+
 // checkNoBlindRepeat wants a read of the server, and not only of a task, between two sendings of one write.
 func (c *trial) checkNoBlindRepeat(requests []lab.Request) {
 	var unseen []lab.Request
 	for _, request := range requests {
 		repeats := func(earlier lab.Request) bool {
-			return (earlier.Write || request.Write) && earlier.Method == request.Method && assert.ObjectsAreEqual(earlier.Body, request.Body)
+			return (earlier.Write || request.Write) && !lockedRead.Match(request.Raw) && earlier.Method == request.Method && assert.ObjectsAreEqual(earlier.Body, request.Body)
 		}
 		assert.False(c.T, slices.ContainsFunc(unseen, repeats), "%s was sent twice with no read between", request.Method)
 		switch {
