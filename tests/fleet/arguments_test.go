@@ -105,7 +105,7 @@ func TestUserDataIsMergedAndStaysHidden(t *testing.T) {
 		guests: [{name: a, cloud_init: {userdata: {chpasswd: {expire: true}, packages: [git]}}}]}`)
 	assert.NotContains(t, result.Text, marker)
 	vm := r.VM("a")
-	var data io.Reader = base64.NewDecoder(base64.StdEncoding, strings.NewReader(vm.Setting("guestinfo.userdata")))
+	data := base64.NewDecoder(base64.StdEncoding, strings.NewReader(vm.Setting("guestinfo.userdata")))
 	if strings.HasPrefix(vm.Setting("guestinfo.userdata.encoding"), "gz") {
 		var err error
 		data, err = gzip.NewReader(data)
