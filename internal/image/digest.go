@@ -59,7 +59,7 @@ func checkWhole(want step.Checksum, have digests) error {
 }
 
 const (
-	chunkSize   = 256 << 10
+	chunkSize   = 1 << 20
 	chunksAhead = 4
 )
 
