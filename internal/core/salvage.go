@@ -60,7 +60,8 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 	})
 	err := j.rescue(ctx, after.Rescue)
 	j.forgetDiscarded()
-	j.reportScratch(seen && err == nil)
+	// A transfer whose end was not seen may yet make its file, unless that was there to delete.
+	j.reportScratch(seen && err == nil && (failed == nil || !failed.Unsure || len(after.Rescue) > 0))
 	return errors.Join(cause, err)
 }
 

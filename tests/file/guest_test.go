@@ -40,3 +40,44 @@ func TestDryRunKnowsWhatVMsAndDisksWouldUse(t *testing.T) {
 		assert.Nil(t, r.Entries(dir))
 	})
 }
+
+func TestDryRunKnowsWhichFilesGoWithAVM(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		for _, name := range []string{"listed", "plain", "shared"} {
+			r.Must("esxi_guest", `{name: `+name+`, template: golden, datastore: datastore1}`)
+		}
+		r.Must("esxi_guest", `{name: other, guest_id: otherGuest64, datastore: datastore1, hardware: {num_cpus: 1, memory_mb: 64},
+			disk: [{filename: "`+r.VM("shared").Disks()[0].File+`"}]}`)
+		absent := func(path string) string { return `{path: "[datastore1] ` + path + `", state: absent}` }
+		tasks := []struct {
+			module, args, refusal string
+			changed               bool
+		}{
+			{"esxi_guest", `{name: listed, state: absent, delete_from_inventory: true}`, "", true},
+			{module, absent("listed"), `"listed.vmx"`, false},
+			{module, absent("listed/listed.vmx"), "", true},
+			{"esxi_guest", `{name: plain, state: absent}`, "", true},
+			{module, absent("plain/plain.vmx"), "", false},
+			{module, absent("plain"), "", false},
+			{"esxi_guest", `{name: shared, state: absent}`, "", true},
+			{"esxi_guest", `{name: other, state: absent}`, "", true},
+			{module, absent("shared"), `holds "shared-flat.vmdk", "shared.vmdk". `, false},
+		}
+		for _, run := range []func(string, any) rig.Result{r.Rehearse, r.Run} {
+			for _, task := range tasks {
+				result := run(task.module, task.args)
+				assert.Equal(t, task.changed, result.Changed, "%s: %s", task.args, result.Msg)
+				assert.Equal(t, task.refusal != "", result.Failed, "%s: %s", task.args, result.Msg)
+				assert.Contains(t, result.Msg, task.refusal)
+			}
+		}
+	})
+}
+
+func TestDiskOfAnOrphanedVMIsNotDeleted(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		disk := r.VM("golden").Disks()[0].File
+		assert.NoError(t, r.Lab.Orphan("golden"))
+		r.Refused("esxi_disk", map[string]any{"path": disk, "state": "absent"}, `in use by VM "golden"`)
+	})
+}

@@ -203,9 +203,9 @@ func (d *planner) unused(action string) bool {
 	if d.plan.Refused("path", hardware.CheckDirectory(d.store, d.at.Path)) {
 		return false
 	}
-	users := hardware.UsersOf(d.facts, d.store, d.at.Path, site.Ref{})
+	users := site.UsersOf(d.facts, d.store, d.at.Path, site.Ref{})
 	if len(users) > 0 {
-		d.plan.Refuse("it is in use by %s, and cannot be %s. Detach it first, or change it through that VM with name and disk", strings.Join(users, ", "), action)
+		d.plan.Refuse("it is in use by VM %s, and cannot be %s. Detach it first, or change it through that VM with name and disk", core.List(users), action)
 	}
 	return len(users) == 0
 }

@@ -12,8 +12,7 @@ import (
 )
 
 var (
-	extentKinds     = []string{"flat", "delta", "sesparse", "ctk", "rdm", "rdmp"}
-	extentEnding    = regexp.MustCompile(`-(` + strings.Join(extentKinds, "|") + `)\.vmdk$`)
+	extentEnding    = regexp.MustCompile(`-(` + strings.Join(site.ExtentKinds, "|") + `)\.vmdk$`)
 	companionEnding = regexp.MustCompile(`(\.[0-9a-f]{8}\` + partSuffix + `|\` + recordSuffix + `)$`)
 )
 
@@ -44,9 +43,10 @@ func observe(f *core.Facts, s *site.Site, datacenter *site.Entity, path site.Pat
 		return p, nil
 	}
 	p.beside, _ = core.Ask(f, Listing{Location: at.At(at.Path.Dir()), Prefix: strings.TrimSuffix(path.Base(), ".vmdk")})
-	if p.info = p.entry(path.Base()); p.info == nil {
+	p.info = p.entry(path.Base())
+	if gone := p.info != nil && p.wentWithVM(); gone || p.info == nil {
 		p.info = ofPlannedVM(f, at.Path)
-		p.foreseen = p.info != nil
+		p.foreseen = gone || p.info != nil
 	}
 	return p, nil
 }
@@ -109,20 +109,10 @@ func (p *place) digest() string {
 	return sum
 }
 
-// extents lists the names that the data of a disk may have, given that of its descriptor.
-func extents(descriptor string) (names []string) {
-	if stem, ok := strings.CutSuffix(descriptor, ".vmdk"); ok {
-		for _, kind := range extentKinds {
-			names = append(names, stem+"-"+kind+".vmdk")
-		}
-	}
-	return names
-}
-
 // isDisk reports whether the file is a descriptor, which is of no use without the data beside it.
 func (p *place) isDisk() bool {
 	if disk, ok := core.Foreseen(p.facts, site.DiskAt{Location: p.Location}); ok {
 		return disk != nil
 	}
-	return slices.ContainsFunc(extents(p.Path.Base()), func(name string) bool { return p.entry(name) != nil })
+	return slices.ContainsFunc(site.Extents(p.Path.Base()), func(name string) bool { return p.entry(name) != nil })
 }

@@ -2,6 +2,7 @@ package guest
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 
@@ -34,7 +35,7 @@ func (g *planner) remove() {
 	if g.KeepFiles {
 		changes = append(changes, core.Change{Path: "delete_from_inventory", After: true})
 	} else if !g.plan.Refused("", g.vm.Reachable()) {
-		KeepForeignDisks(g.context(), g.vm)
+		site.ForeseeDestruction(g.plan, g.vm, KeepForeignDisks(g.context(), g.vm))
 	}
 	var remove step.Step = step.RemoveVM{VM: g.vm.Target(), KeepFiles: g.KeepFiles}
 	if g.halfImported() && !g.KeepFiles {
@@ -65,8 +66,8 @@ func (g *planner) checkScopeOfAbsent() {
 }
 
 // KeepForeignDisks plans to detach, from a VM that is off and about to be deleted, every disk that is
-// not its own or that another VM uses. The server would delete them all.
-func KeepForeignDisks(c hardware.Context, vm *site.VM) {
+// not its own or that another VM uses. The server would delete them all. It returns the files that go with the VM.
+func KeepForeignDisks(c hardware.Context, vm *site.VM) []site.Path {
 	var kept []hardware.Disk
 	var directories []site.Path
 	for _, disk := range hardware.DisksOf(vm) {
@@ -76,7 +77,7 @@ func KeepForeignDisks(c hardware.Context, vm *site.VM) {
 		var users []string
 		for _, file := range disk.Chain {
 			if directories = append(directories, file.Dir()); hardware.InOwnDirectory(vm, file) {
-				users = append(users, hardware.UsersOf(c.Facts, hardware.DatastoreOf(vm, file), file, vm.Ref)...)
+				users = append(users, site.UsersOf(c.Facts, hardware.DatastoreOf(vm, file), file, vm.Ref)...)
 			}
 		}
 		if hardware.Owns(vm, disk) && len(users) == 0 {
@@ -84,7 +85,7 @@ func KeepForeignDisks(c hardware.Context, vm *site.VM) {
 		}
 		why := "it is not the VM's own"
 		if len(users) > 0 {
-			why = users[0] + " uses it"
+			why = fmt.Sprintf("VM %q uses it", users[0])
 		}
 		switch kept = append(kept, disk); {
 		case vm.Snapshots != nil:
@@ -103,4 +104,28 @@ func KeepForeignDisks(c hardware.Context, vm *site.VM) {
 		}
 	}
 	hardware.Detach(c, vm, kept)
+	return filesBesides(vm, kept)
+}
+
+// filesBesides lists the VM's files in its own directories, but for those of some of its disks.
+func filesBesides(vm *site.VM, disks []hardware.Disk) (files []site.Path) {
+	spared, attached := filesOf(disks), filesOf(hardware.DisksOf(vm))
+	for _, name := range vm.Files {
+		file := vm.Near.PathOf(name)
+		// Files still has a disk that only a dry run has detached.
+		detached := strings.HasSuffix(name, ".vmdk") && vm.Snapshots == nil && !slices.Contains(attached, file.String())
+		if hardware.InOwnDirectory(vm, file) && !detached && !slices.Contains(spared, file.String()) {
+			files = append(files, file)
+		}
+	}
+	return files
+}
+
+func filesOf(disks []hardware.Disk) (names []string) {
+	for _, disk := range disks {
+		for _, file := range disk.Chain {
+			names = append(append(names, file.String()), site.Extents(file.String())...)
+		}
+	}
+	return names
 }

@@ -1,7 +1,6 @@
 package hardware
 
 import (
-	"reflect"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -29,7 +28,7 @@ func DisksOf(vm *site.VM) []Disk {
 	for _, device := range Devices[*types.VirtualDisk](vm) {
 		disk := Disk{VirtualDisk: device}
 		disk.Slot, disk.Controller = SlotOf(vm, device)
-		for _, name := range fileChain(device.Backing) {
+		for _, name := range site.FileChain(device.Backing) {
 			disk.Chain = append(disk.Chain, vm.Near.PathOf(name))
 		}
 		if len(disk.Chain) == 0 {
@@ -44,19 +43,6 @@ func DisksOf(vm *site.VM) []Disk {
 	}
 	slices.SortStableFunc(disks, func(a, b Disk) int { return a.Slot.compare(b.Slot) })
 	return disks
-}
-
-// fileChain follows Parent, which each kind of backing declares with its own type.
-func fileChain(backing types.BaseVirtualDeviceBackingInfo) []string {
-	file, ok := backing.(types.BaseVirtualDeviceFileBackingInfo)
-	if !ok {
-		return nil
-	}
-	names := []string{file.GetVirtualDeviceFileBackingInfo().FileName}
-	if parent := reflect.ValueOf(backing).Elem().FieldByName("Parent"); parent.IsValid() && !parent.IsNil() {
-		names = append(names, fileChain(parent.Interface().(types.BaseVirtualDeviceBackingInfo))...)
-	}
-	return names
 }
 
 // File returns the file that is written to.

@@ -3,7 +3,6 @@ package hardware
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -139,8 +138,8 @@ func (e *editor) attachFile(option string, s *site.Site, disk Disk, want DiskEnt
 	if slices.ContainsFunc(DisksOf(e.vm), func(d Disk) bool { return d.File() == at.Path }) {
 		e.Plan.Refuse("%s.filename: another entry already means %s. Merge them", option, at.Path)
 	}
-	if users := UsersOf(e.Facts, store, at.Path, e.vm.Ref); len(users) > 0 && !core.Or(want.Sharing, false) && BusSharingOf(disk.Controller) == types.VirtualSCSISharingNoSharing {
-		e.Plan.Warn("%s is in use by %s too. Only one of them can run, and writing to a disk under a snapshot or linked clone ruins that", at.Path, strings.Join(users, ", "))
+	if users := site.UsersOf(e.Facts, store, at.Path, e.vm.Ref); len(users) > 0 && !core.Or(want.Sharing, false) && BusSharingOf(disk.Controller) == types.VirtualSCSISharingNoSharing {
+		e.Plan.Warn("%s is in use by VM %s too. Only one of them can run, and writing to a disk under a snapshot or linked clone ruins that", at.Path, core.List(users))
 	}
 	e.note(disk.path("filename"), nil, at.Path, diskNeed(disk.Slot))
 	disk.CapacityInKB, disk.Flat.FileName = info.SizeKB, at.Path.String()

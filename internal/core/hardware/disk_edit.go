@@ -3,7 +3,6 @@ package hardware
 import (
 	"cmp"
 	"fmt"
-	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -154,12 +153,12 @@ func (e *editor) removeDisk(option string, disk Disk, destroy bool) {
 		e.remove(disk.VirtualDisk, "")
 		return
 	}
-	users := UsersOf(e.Facts, e.datastoreOf(disk), disk.File(), e.vm.Ref)
+	users := site.UsersOf(e.Facts, e.datastoreOf(disk), disk.File(), e.vm.Ref)
 	switch {
 	case len(disk.Chain) > 1 && e.vm.Snapshots != nil:
 		e.Plan.Refuse("%s: the disk in %s cannot be destroyed, since %s", option, disk.Slot, e.whyLayered())
 	case len(users) > 0:
-		e.Plan.Refuse("%s: %s is in use by %s too. Detach it there first, or leave destroy out", option, disk.File(), strings.Join(users, ", "))
+		e.Plan.Refuse("%s: %s is in use by VM %s too. Detach it there first, or leave destroy out", option, disk.File(), core.List(users))
 	}
 	e.note(disk.path("filename"), disk.File(), nil, diskNeed(disk.Slot))
 	e.Note(disk.path("destroy"), nil, true)
@@ -183,7 +182,7 @@ func Detached(done []core.Applied) []string {
 		for _, change := range s.Spec.DeviceChange {
 			c := change.GetVirtualDeviceConfigSpec()
 			if disk, ok := c.Device.(*types.VirtualDisk); ok && c.Operation == types.VirtualDeviceConfigSpecOperationRemove && c.FileOperation == "" {
-				files = append(files, append(fileChain(disk.Backing), "")[0])
+				files = append(files, append(site.FileChain(disk.Backing), "")[0])
 			}
 		}
 	}

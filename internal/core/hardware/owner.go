@@ -7,9 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmware/govmomi/vim25/mo"
-
-	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/core/site"
 )
 
@@ -54,48 +51,11 @@ func (e *editor) noteGuestDisk(file site.Path) {
 	}
 }
 
-var objectID = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|^naa\.`)
-
-// CheckDirectory fails for a path that cannot be compared with those of attached disks. On vSAN and
-// vVols a top directory's name is a link, and a VM reports the id that it leads to.
+// CheckDirectory fails for a path that cannot be compared with those of attached disks.
 func CheckDirectory(store *site.Entity, file site.Path) error {
 	top, _, _ := strings.Cut(file.File, "/")
-	if store == nil || store.Type != "vsan" && store.Type != "VVOL" || objectID.MatchString(top) {
+	if store == nil || !store.ByLink(file) {
 		return nil
 	}
 	return fmt.Errorf("on the %s datastore %q, VMs know the directory %q only by its id. Write that in its place, as the datastore browser shows it", store.Type, store.Name, top)
-}
-
-// UsersOf names the VMs, other than except, that have a disk file attached or under a snapshot.
-// A shared datastore also lists VMs that the account may not see, of which nothing can be known.
-func UsersOf(f *core.Facts, store *site.Entity, file site.Path, except site.Ref) []string {
-	if store == nil {
-		return nil
-	}
-	var users []string
-	overruled, onStore := map[site.Ref]bool{except: true}, site.New(store)
-	for _, foreseen := range site.ForeseenVMs(f) {
-		if vm := foreseen.VM; vm != nil && !overruled[vm.Ref] && slices.ContainsFunc(DisksOf(vm), func(d Disk) bool { return slices.Contains(d.Chain, file) }) {
-			users = append(users, fmt.Sprintf("VM %q", vm.Name))
-		}
-		overruled[foreseen.Ref] = true
-	}
-	datastore, _ := site.Read[mo.Datastore](f, store.Ref, "vm")
-	for _, ref := range core.Copy(datastore).Vm {
-		if overruled[ref] {
-			continue
-		}
-		vm, _ := core.Ask(f, site.Object[mo.VirtualMachine]{Ref: ref, Properties: "name layoutEx.file", Partial: true})
-		if vm == nil || vm.LayoutEx == nil {
-			continue
-		}
-		for _, used := range vm.LayoutEx.File {
-			if strings.HasSuffix(used.Name, file.Base()) && onStore.PathOf(used.Name) == file {
-				users = append(users, fmt.Sprintf("VM %q", site.Unescape(vm.Name)))
-				break
-			}
-		}
-	}
-	slices.Sort(users)
-	return users
 }

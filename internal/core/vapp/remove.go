@@ -66,10 +66,11 @@ func (pl *planner) destroyMembers(app *node) {
 			continue
 		}
 		var own core.Plan
-		guest.KeepForeignDisks(hardware.Context{Facts: pl.f, Plan: &own, Server: site.Server{VCenter: true}}, vm)
+		files := guest.KeepForeignDisks(hardware.Context{Facts: pl.f, Plan: &own, Server: site.Server{VCenter: true}}, vm)
 		pl.adopt(&own, vm)
 		pl.touched = slices.DeleteFunc(pl.touched, func(other *site.VM) bool { return other == vm })
 		site.ForeseeVM(pl.p, vm.Ref, vm.Name, nil)
+		site.ForeseeDestruction(pl.p, vm, files)
 	}
 }
 
