@@ -36,16 +36,7 @@ func TestVMOfADisconnectedHostIsNotOK(t *testing.T) {
 func TestVMsThatTheAccountMayNotSeeDoNotBlockADeletion(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, web(cloned))
-	hidden := map[types.ManagedObjectReference]bool{r.VM("golden").Self: true, rig.Named[mo.Network](r, "VM Network").Self: true}
-	r.Lab.Distort(func(object *types.ObjectContent) {
-		if hidden[object.Obj] {
-			for _, p := range object.PropSet {
-				denied := types.LocalizedMethodFault{Fault: &types.NoPermission{PrivilegeId: "System.View"}}
-				object.MissingSet = append(object.MissingSet, types.MissingProperty{Path: p.Name, Fault: denied})
-			}
-			object.PropSet = nil
-		}
-	})
+	r.Hide(r.VM("golden").Self, rig.Named[mo.Network](r, "VM Network").Self)
 	require.Equal(t, "VM Network", r.Unchanged(guest, web(`state: present`)).Get("instance.hw_eth0.network"))
 	r.Converge(guest, web(`state: absent`))
 	require.False(t, r.HasVM("web"))

@@ -99,3 +99,14 @@ func TestAbsentFromAMisspeltSwitchWarns(t *testing.T) {
 	require.Len(t, result.Warnings, 1)
 	require.Contains(t, result.Warnings[0], `"DVS0"`)
 }
+
+func TestVMThatTheAccountMayNotSeeCountsAsAUser(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, lab.Options{})
+	r.Must(portgroup, app(""))
+	r.Must(guest, vmOn(host, "db", "app").args)
+	db := r.VM("db").Self
+	r.Hide(db)
+	r.Converge(portgroup, app("vlan_id: 9"))
+	r.Refused(portgroup, app("state: absent"), "in use by", db.Value)
+}

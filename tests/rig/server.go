@@ -152,3 +152,17 @@ func (vm VM) Marks() []string {
 	}
 	return keys
 }
+
+// Hide makes the server deny the tasks every property of some objects, as it does to an account that may not see them.
+func (r *Rig) Hide(objects ...types.ManagedObjectReference) {
+	r.Lab.Distort(func(object *types.ObjectContent) {
+		if !slices.Contains(objects, object.Obj) {
+			return
+		}
+		for _, p := range object.PropSet {
+			denied := types.LocalizedMethodFault{Fault: &types.NoPermission{PrivilegeId: "System.View"}}
+			object.MissingSet = append(object.MissingSet, types.MissingProperty{Path: p.Name, Fault: denied})
+		}
+		object.PropSet = nil
+	})
+}

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,9 +63,9 @@ func vmsOn(f *core.Facts, network *site.Entity, onHost site.Ref) []user {
 		}
 	}
 	for _, ref := range refs {
-		vm, _ := site.Read[mo.VirtualMachine](f, ref, "name runtime.host config.hardware.device")
+		vm, _ := core.Ask(f, site.Object[mo.VirtualMachine]{Ref: ref, Properties: "name runtime.host config.hardware.device", Partial: true})
 		if vm != nil && here(core.Or(vm.Runtime.Host, site.Ref{})) {
-			users = append(users, user{name: fmt.Sprintf("VM %q", site.Unescape(vm.Name)), ports: portsOn(network, vm.Config)})
+			users = append(users, user{name: fmt.Sprintf("VM %q", cmp.Or(site.Unescape(vm.Name), ref.Value)), ports: portsOn(network, vm.Config)})
 		}
 	}
 	return users

@@ -144,18 +144,25 @@ func (s *Site) Contents(f *core.Facts, container Ref, listed []Ref) []string {
 		names = append(names, child.Name)
 	}
 	for _, ref := range listed {
-		if ref.Type == "VirtualMachine" || s.Get(ref) != nil {
-			continue
-		}
-		// What is not in the site is either deleted by the dry run, or newer than the site.
-		if gone, _ := core.Foreseen(f, foreseenEntity{Ref: ref}); gone != nil {
-			f.RelyOn("the removal of " + gone.String())
-		} else {
+		if ref.Type != "VirtualMachine" && s.Lacks(f, ref) {
 			names = append(names, ref.Value)
 		}
 	}
 	slices.Sort(names)
 	return names
+}
+
+// Lacks reports whether an entity that the server lists is hidden from the account, or newer than the
+// site. One that an earlier task of the dry run would have deleted is neither.
+func (s *Site) Lacks(f *core.Facts, listed Ref) bool {
+	if s.Get(listed) != nil {
+		return false
+	}
+	gone, _ := core.Foreseen(f, foreseenEntity{Ref: listed})
+	if gone != nil {
+		f.RelyOn("the removal of " + gone.String())
+	}
+	return gone == nil
 }
 
 // ForeseeGone tells the later tasks of a dry run that an entity is deleted.

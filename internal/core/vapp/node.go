@@ -18,6 +18,8 @@ type node struct {
 	settings
 	vms      []*site.VM
 	children []*node
+	// unseen holds the ids of the members that the server lists and does not show.
+	unseen []string
 }
 
 // settings is what a vApp has beside its place and its members.
@@ -40,17 +42,24 @@ func (pl *planner) observe(e *site.Entity) *node {
 
 func (pl *planner) read(e *site.Entity) *node {
 	n := &node{Entity: *e}
-	var listed []site.Ref
+	var listed, pools []site.Ref
 	if e.Kind() == site.Pool {
-		read, _ := site.Read[mo.ResourcePool](pl.f, e.Ref, "vm")
-		listed = core.Or(read, mo.ResourcePool{}).Vm
-	} else if read, _ := site.Read[mo.VirtualApp](pl.f, e.Ref, "vm config permission summary vAppConfig"); read != nil {
-		listed, n.settings = read.Vm, settingsOf(read)
+		read, _ := site.Read[mo.ResourcePool](pl.f, e.Ref, "vm resourcePool")
+		listed, pools = core.Copy(read).Vm, core.Copy(read).ResourcePool
+	} else if read, _ := site.Read[mo.VirtualApp](pl.f, e.Ref, "vm resourcePool config permission summary vAppConfig"); read != nil {
+		listed, pools, n.settings = read.Vm, read.ResourcePool.ResourcePool, settingsOf(read)
 	}
 	pl.recall(n)
 	for _, ref := range site.VMsIn(pl.f, e.Ref, listed) {
 		if vm, _ := core.Ask(pl.f, site.VMAt{Ref: ref}); vm != nil {
 			n.vms = append(n.vms, core.Copy(vm))
+		} else {
+			n.unseen = append(n.unseen, ref.Value)
+		}
+	}
+	for _, ref := range pools {
+		if pl.site.Lacks(pl.f, ref) {
+			n.unseen = append(n.unseen, ref.Value)
 		}
 	}
 	for _, child := range pl.site.Children(e.Ref) {

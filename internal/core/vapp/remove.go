@@ -21,6 +21,12 @@ func (pl *planner) remove(e *site.Entity) {
 	if app == nil {
 		return
 	}
+	for _, n := range app.allNodes() {
+		// What moves out takes its own members along.
+		if len(n.unseen) > 0 && (n == app || pl.MembersOnDelete == "destroy") {
+			pl.p.Refuse("it is not deleted, since the server would destroy what the account may not see in %s: %s. Use an account that may, or run the task again if they have just come or gone", n, core.List(n.unseen))
+		}
+	}
 	pl.settle(app)
 	changes := []core.Change{{Path: "state", Before: present, After: absent}}
 	switch members := app.members(); {
