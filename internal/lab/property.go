@@ -23,7 +23,7 @@ func shapeOf(t reflect.Type) *shape {
 		return known.(*shape)
 	}
 	s := &shape{fields: map[string][]int{}, ancestry: map[string]bool{t.Name(): true}}
-	for _, field := range reflect.VisibleFields(t) {
+	for _, field := range fieldsOf(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if wire, _, _ := strings.Cut(field.Tag.Get("xml"), ","); wire != "" {
 			name = wire
@@ -39,6 +39,17 @@ func shapeOf(t reflect.Type) *shape {
 	}
 	shapes.Store(t, s)
 	return s
+}
+
+// fieldsOf lists a struct's fields and those that it embeds. Go hides VirtualApp's resourcePool behind the type of that name.
+func fieldsOf(t reflect.Type) []reflect.StructField {
+	fields := reflect.VisibleFields(t)
+	if t == reflect.TypeFor[mo.VirtualApp]() {
+		hidden, _ := reflect.TypeFor[mo.ResourcePool]().FieldByName("ResourcePool")
+		hidden.Index = append([]int{0}, hidden.Index...)
+		fields = append(fields, hidden)
+	}
+	return fields
 }
 
 // isA reports whether a managed object has the named type, or one derived from it.
