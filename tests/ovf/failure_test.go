@@ -3,6 +3,7 @@ package ovf
 import (
 	"fmt"
 	"net/http"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -113,6 +114,17 @@ func TestHardwareThatCannotBeBuiltIsNamed(t *testing.T) {
 		require.Len(t, result.Warnings, 1)
 		require.Regexp(t, `"Console"|'21'`, result.Warnings[0])
 	}, lab.ESXi, lab.Free)
+}
+
+func TestAFreeHostBuildsAnUnconnectedSerialPort(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		port := pack.Item("AutomaticAllocation", "false", "ElementName", "serial0", "InstanceID", "9", "ResourceSubType", "vmware.serialport.device", "ResourceType", "21")
+		require.Empty(t, r.Converge(guest, importing(r.Local("image.ova", pack.Archive(withHardware(port), disk)), "")).Warnings)
+		vmx, err := os.ReadFile(r.Lab.File(r.VM("web").Config.Files.VmPathName))
+		require.NoError(t, err)
+		require.Contains(t, string(vmx), `serial0.present = "TRUE"`)
+		require.Contains(t, string(vmx), `serial0.startConnected = "FALSE"`)
+	}, lab.Free)
 }
 
 func TestTroubleOnTheWayLeavesNothing(t *testing.T) {

@@ -111,6 +111,21 @@ func (b *builder) addCard(it item) {
 	b.Cards = append(b.Cards, Card{card, text(&append(slices.Clip(it.Connection), "")[0])})
 }
 
+const maxSerialPorts = 4
+
+// addSerialPort builds a port that leads nowhere. Cloud images have one, since their kernel's console is on it.
+func (b *builder) addSerialPort(it item) (added bool) {
+	if it.subtype() != ovf.ResourceSubTypeSerialPortDevice || core.Or(it.AutomaticAllocation, true) || b.serialPorts == maxSerialPorts {
+		return false
+	}
+	for _, key := range [][2]string{{"present", "TRUE"}, {"startConnected", "FALSE"}, {"autodetect", "FALSE"}, {"fileName", "unconnected"}} {
+		b.Config.ExtraConfig = append(b.Config.ExtraConfig, &types.OptionValue{Key: fmt.Sprintf("serial%d.%s", b.serialPorts, key[0]), Value: key[1]})
+	}
+	b.serialPorts++
+	b.leave(it, it.Config)
+	return true
+}
+
 func (b *builder) addCDROM(it item) (err error) {
 	drive := Drive{Connected: core.Or(it.AutomaticAllocation, false)}
 	if strings.Contains(it.resource(), "/file/") {

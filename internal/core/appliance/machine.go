@@ -71,9 +71,13 @@ type builder struct {
 	*Machine
 	values      map[string]string
 	controllers map[string]hardware.Slot // by the item's id
+	serialPorts int
 }
 
 func (b *builder) add(it item) error {
+	if it.kind() == ovf.SerialPort && b.addSerialPort(it) {
+		return nil
+	}
 	switch it.kind() {
 	case ovf.Processor:
 		b.processor(it)
