@@ -84,7 +84,8 @@ func (c *Client) diskAt(ctx context.Context, at site.Location) (*site.DiskInfo, 
 	// Only an internal call tells lazy from eager, and a server may refuse it.
 	info := &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Lazy}
 	vim := c.vim()
-	links, err := object.NewVirtualDiskManager(vim).QueryVirtualDiskInfo(ctx, at.Path.String(), object.NewDatacenter(vim, at.Datacenter), false)
+	// govmomi's wrapper panics if its context ends during the wait. Each request has its time limit still.
+	links, err := object.NewVirtualDiskManager(vim).QueryVirtualDiskInfo(context.WithoutCancel(ctx), at.Path.String(), object.NewDatacenter(vim, at.Datacenter), false)
 	if info.MaybeEager = err != nil || len(links) == 0; !info.MaybeEager && links[0].DiskType == string(types.VirtualDiskTypeEagerZeroedThick) {
 		info.Format = step.Eager
 	}

@@ -3,6 +3,7 @@ package vsphere
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strings"
 
 	"github.com/vmware/govmomi/fault"
@@ -118,14 +119,14 @@ func (c *Client) zeroDisk(ctx context.Context, s step.ZeroDisk) (err error) {
 	} else {
 		err = doTask(ctx, c, methods.EagerZeroVirtualDisk_Task, types.EagerZeroVirtualDisk_Task{This: manager, Name: s.Path, Datacenter: datacenter})
 	}
-	if err != nil || s.VM.Value == "" {
+	if err != nil && !errors.Is(err, core.ErrUnsure) || s.VM.Value == "" {
 		return staleIfLocked(err)
 	}
 	// The disk manager works behind the VM's back, so the VM may go on showing the old format.
-	if err := call(ctx, c, methods.Reload, types.Reload{This: s.VM}); err != nil {
-		return core.Mark(err, core.ErrUnsure)
+	if failure := call(ctx, c, methods.Reload, types.Reload{This: s.VM}); err == nil && failure != nil {
+		return core.Mark(core.Mark(failure, core.ErrUnsure), core.ErrStale)
 	}
-	return nil
+	return err
 }
 
 func (c *Client) deleteDisk(ctx context.Context, disk step.File) error {
