@@ -121,6 +121,9 @@ func (s *planner) keepRecord(content Content, info site.FileInfo) {
 		return
 	}
 	write := step.WriteFile{To: to, Text: recordOf(content, info).String(), Purpose: "record the content as of " + info.Modified.UTC().Format(time.RFC3339Nano)}
+	if r := s.at.record(); s.at.info != nil && r.describes(*s.at.info) {
+		write.Replaces = r.String()
+	}
 	// A fork that sends the same file may have written over it. The last of them puts it right.
 	if !core.Did(s.facts.Done, func(done step.WriteFile) bool { return done.Purpose == write.Purpose }) {
 		s.Do(write)
@@ -193,9 +196,24 @@ func (s *planner) planRescue(part string) {
 		return
 	}
 	if s.at.record().describes(*info) {
-		s.Rescue = append(s.Rescue, step.DeleteFile{File: s.at.sibling(s.at.recordName()).File})
+		s.Rescue = append(s.Rescue, s.undoRecord())
 	}
 	s.Rescue = append(s.Rescue, step.DeleteFile{File: s.at.sibling(part).File})
+}
+
+// undoRecord puts back the record of the file that is still in place, if it had one.
+func (s *planner) undoRecord() step.Step {
+	to := s.at.sibling(s.at.recordName())
+	steps := []step.Step{core.Copy(s.facts.Failed).Step}
+	for _, done := range s.facts.Done {
+		steps = append(steps, done.Step)
+	}
+	for _, tried := range steps {
+		if write, ok := tried.(step.WriteFile); ok && write.Replaces != "" {
+			return step.WriteFile{To: to, Text: write.Replaces, Purpose: "put the record of the old content back"}
+		}
+	}
+	return step.DeleteFile{File: to.File}
 }
 
 func nullable(text string) any {

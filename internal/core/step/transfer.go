@@ -21,6 +21,8 @@ type WriteFile struct {
 	To      Address
 	Text    string
 	Purpose string
+	// Replaces is the text to put back if the job fails. Writers ignore it.
+	Replaces string
 }
 
 func (s WriteFile) String() string { return s.Purpose }
