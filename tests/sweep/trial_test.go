@@ -47,8 +47,8 @@ func (c *trial) play() {
 	c.Lab.Settle()
 	c.Lab.ClearFaults()
 	if !met {
-		require.NotZero(c.T, c.at.read, "the run did not send this request: %s", result.Msg)
-		c.T.Skip("this run polled less often than the undisturbed one")
+		require.False(c.T, c.at.write, "the run did not send this write: %s", result.Msg)
+		c.T.Skip("the guest was quicker than in the undisturbed run, which saved this read")
 	}
 	c.checkNoBlindRepeat(c.Lab.Requests())
 	var between picture
