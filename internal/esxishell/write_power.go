@@ -80,7 +80,12 @@ func (w *Writer) explainPower(ctx context.Context, s step.Power, failure error) 
 	}
 	if len(tasks) > 0 {
 		if latest := slices.MaxFunc(tasks, func(a, b types.TaskInfo) int { return a.QueueTime.Compare(b.QueueTime) }); latest.Error != nil {
-			return fmt.Errorf("%w: %s", failure, reason(latest.Error))
+			failure = fmt.Errorf("%w: %s", failure, reason(latest.Error))
+			// The other task may have ended since, or have dropped off the list of recent ones.
+			if _, busy := latest.Error.Fault.(*types.TaskInProgress); busy {
+				return core.Mark(failure, core.ErrBusy)
+			}
+			return failure
 		}
 	}
 	return fmt.Errorf("%w. The VM's vmware.log may say why", failure)

@@ -141,9 +141,9 @@ func TestReadsAreRetriedAFewTimes(t *testing.T) {
 			require.Len(t, arrivals, attempts)
 			// A slow machine can only lengthen the pauses.
 			last := <-arrivals
-			for _, least := range []time.Duration{25, 100, 400} {
+			for _, least := range []int64{25, 100, 400} {
 				next := <-arrivals
-				require.GreaterOrEqual(t, next.Sub(last), least*time.Millisecond)
+				require.GreaterOrEqual(t, next.Sub(last).Milliseconds(), least)
 				last = next
 			}
 		})
