@@ -5,6 +5,9 @@ GO_TEST_FLAGS ?=
 WITH_ANSIBLE := scripts/with-tools.sh ansible
 WITH_LINTERS := scripts/with-tools.sh lint
 
+# The linter's cache keeps the paths of the checkout that filled it, which then miss the rules' exclusions in another.
+export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
+
 .PHONY: help demo test test-go test-playbooks dist modules generate lint bench sweep conformance clean
 .NOTPARALLEL:
 
@@ -43,7 +46,7 @@ bench: ## Measure requests, memory and time
 	$(WITH_ANSIBLE) go run ./tests/bench
 
 sweep: ## Interrupt every operation at every request
-	PLUMB_SWEEP=all go test ./tests/sweep -timeout 0
+	PLUMB_SWEEP=all go test ./tests/sweep -parallel 8 -timeout 0
 
 conformance: ## Run the scenarios on the real server that VMWARE_HOST names
 	PLUMB_CONFORMANCE=1 go test ./tests/scenario -run Conformance -count=1 -v -timeout 0
