@@ -23,6 +23,9 @@ func (c *Client) uploadFile(ctx context.Context, s step.Upload) error {
 }
 
 func (c *Client) writeFile(ctx context.Context, s step.WriteFile) error {
+	// Unlike an upload it goes straight to its name, and is short: a signal must not cut it in half.
+	ctx, cancel := withGrace(ctx)
+	defer cancel()
 	return c.loggedIn(ctx, func() error { return c.putFile(ctx, s.To, strings.NewReader(s.Text), int64(len(s.Text))) })
 }
 
