@@ -50,7 +50,7 @@ func New(t testing.TB, options lab.Options) *Rig {
 		options.Mode = lab.VCenter
 	}
 	vars := map[string]string{"PREFIX": "t-", "TEMPLATE": "golden", "DATASTORE": "datastore1", "DATASTORE2": "Fast SSD 1", "NETWORK": "VM Network", "USER": "ops"}
-	vars["HOST"], vars["UPLINK"] = "localhost.localdomain", "vmnic1"
+	vars["HOST"], vars["UPLINK"], vars["AUTOSTART"] = "localhost.localdomain", "vmnic1", "true"
 	if options.Mode == lab.VCenter {
 		vars["HOST"], vars["DVSWITCH"] = "DC0_C0_H0", "DVS0"
 		vars["USER"] = `LAB\ops`

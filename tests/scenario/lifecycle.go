@@ -43,7 +43,8 @@ func placeScenarios() []Scenario {
 	}, {
 		Name: "start with the host", Modes: []lab.Mode{lab.ESXi, lab.Free},
 		Given: []Task{onWeb(blank)},
-		Task:  onWeb(`autostart: {enabled: true, start_delay: 30}`),
+		// This turns the host's own switch on, so on a real server it waits to be asked for.
+		Task: onWeb(`autostart: {enabled: ${AUTOSTART}, start_delay: 30}`),
 		Check: func(r *rig.Rig) {
 			var delays []int32
 			for _, entry := range rig.All[mo.HostSystem](r)[0].Config.AutoStart.PowerInfo {
