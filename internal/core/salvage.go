@@ -10,8 +10,12 @@ import (
 	"plumb.vmware/internal/core/step"
 )
 
-// outageLimit is how long a failed job waits for the server, to start a VM again.
-const outageLimit = 2 * time.Minute
+const (
+	// outageLimit is how long a failed job waits for the server, to start a VM again.
+	outageLimit = 2 * time.Minute
+	// shutdownGrace is how long a failed job waits for a guest that it asked to stop, so that the outcome is known.
+	shutdownGrace = 5 * time.Second
+)
 
 // salvage rescues what a failed job must not leave behind, and cuts its report down to what really happened.
 func (j *run) salvage(ctx context.Context, cause error) error {
@@ -21,6 +25,11 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 		return cause
 	}
 	ctx = context.WithoutCancel(ctx)
+	if vm, underWay := j.shutdownUnderWay(); underWay {
+		if _, err := j.runner.Writer.Apply(ctx, step.AwaitPowerOff{VM: vm, Timeout: shutdownGrace}); err != nil {
+			cause = fmt.Errorf("%w. The guest was asked to shut down, and may yet stop", cause)
+		}
+	}
 	before := j.plan
 	seen := j.lookBack(ctx)
 	after := j.plan
@@ -63,6 +72,20 @@ func (j *run) salvage(ctx context.Context, cause error) error {
 	// A transfer whose end was not seen may yet make its file, unless that was there to delete.
 	j.reportScratch(seen && err == nil && (failed == nil || !failed.Unsure || len(after.Rescue) > 0))
 	return errors.Join(cause, err)
+}
+
+// shutdownUnderWay reports whether the job broke off between asking a guest to stop for good and seeing the outcome.
+func (j *run) shutdownUnderWay() (vm step.VM, underWay bool) {
+	var last Action
+	switch failed := j.facts.Failed; {
+	case failed != nil && !failed.Unsure:
+	case failed != nil && !step.IsWait(failed.Step):
+		last = j.plan.Actions[0]
+	case len(j.Done) > 0:
+		last = j.Done[len(j.Done)-1].Action
+	}
+	power, _ := last.Step.(step.Power)
+	return power.VM, power.Op == step.Shutdown && len(last.Changes) > 0
 }
 
 // lookBack reads the server after a failure. For a VM that the job has stopped, it sits out a short outage.

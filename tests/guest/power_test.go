@@ -85,6 +85,33 @@ func TestPowerIsCutOnlyWithForce(t *testing.T) {
 	})
 }
 
+func TestShutdownThatBreaksOffIsReported(t *testing.T) {
+	breakOff := func(r *rig.Rig) rig.Result {
+		r.Must(guest, web(running))
+		r.Lab.Inject(lab.Fault{Method: "ShutdownGuest", After: func() {
+			r.Lab.Inject(lab.Fault{Method: "RetrievePropertiesEx", Nth: 1, Fail: &types.InvalidRequest{}})
+		}})
+		result := r.Run(guest, web(`state: shutdownguest`))
+		require.True(r.T, result.Failed)
+		require.True(r.T, result.Changed)
+		require.Equal(r.T, []string{"ShutdownGuest"}, result.Writes())
+		return result
+	}
+	t.Run("the guest stops", func(t *testing.T) {
+		r := vCenter(t)
+		require.Equal(t, []string{"state"}, breakOff(r).Paths())
+		require.False(t, r.VM("web").Running())
+	})
+	t.Run("the guest is slow", func(t *testing.T) {
+		r := vCenter(t)
+		r.Lab.SetGuest("web", lab.Guest{IgnoresShutdown: true})
+		result := breakOff(r)
+		require.Contains(t, result.Msg, "was asked to shut down, and may yet stop")
+		require.Empty(t, result.Changes)
+		require.True(t, r.VM("web").Running())
+	})
+}
+
 func TestGuestWithoutTools(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Lab.SetGuest("web", lab.Guest{NoTools: true})
