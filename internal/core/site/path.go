@@ -36,6 +36,10 @@ func ParsePath(text string) (Path, error) {
 		return Path{}, errors.New(`a datastore path may not hold "..": write it from the datastore's top`)
 	}
 	p.File = path.Clean("/" + p.File)[1:]
+	// Written back in brackets, it would lose the blank and name another file.
+	if p.File != strings.TrimSpace(p.File) {
+		return Path{}, fmt.Errorf("%q has a blank at the start or the end of %q, which a datastore path cannot carry: remove the blank", text, p.File)
+	}
 	return p, nil
 }
 

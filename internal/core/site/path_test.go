@@ -20,7 +20,7 @@ func TestParsePath(t *testing.T) {
 		require.NoError(t, err, text)
 		require.Equal(t, want, got)
 	}
-	for _, text := range []string{"", "a.vmdk", "[] a", "[ds", "[ds] ../a", "/vmfs/volumes/../etc", "/vmfs/volumes/ds/a/../../b", "/etc/passwd"} {
+	for _, text := range []string{"", "a.vmdk", "[] a", "[ds", "[ds] ../a", "/vmfs/volumes/../etc", "/vmfs/volumes/ds/a/../../b", "/etc/passwd", "[ds]/ a", "[ds] a /"} {
 		_, err := ParsePath(text)
 		require.Error(t, err, text)
 	}
@@ -29,6 +29,8 @@ func TestParsePath(t *testing.T) {
 func FuzzParsePath(f *testing.F) {
 	f.Add("[ds] a/b.vmdk")
 	f.Add("/vmfs/volumes/ds/a")
+	f.Add("[ds]/ a")
+	f.Add("[ds] a /")
 	f.Fuzz(func(t *testing.T, text string) {
 		p, err := ParsePath(text)
 		if err != nil {
