@@ -10,7 +10,6 @@ import (
 	"fmt"
 	"io"
 	"maps"
-	"net/url"
 	"path"
 	"slices"
 	"sync"
@@ -31,18 +30,10 @@ type delivery struct {
 	seen    map[string]digests
 }
 
-// Unescaped reads an href as the URL that it is, if it can be.
-func Unescaped(href string) string {
-	if name, err := url.PathUnescape(href); err == nil {
-		return name
-	}
-	return href
-}
-
 // namesOf has two spellings, since some exporters escape an href and some do not.
 func (d *delivery) namesOf(file step.PackedFile) []string {
 	dir := path.Dir(d.pkg.Name)
-	return []string{path.Join(dir, file.Href), path.Join(dir, Unescaped(file.Href))}
+	return []string{path.Join(dir, file.Href), path.Join(dir, step.Unescaped(file.Href))}
 }
 
 func (d *delivery) fileNamed(name string) (step.PackedFile, bool) {

@@ -50,7 +50,7 @@ func (d *delivery) fromFiles(ctx context.Context, descriptor *source) error {
 	}
 	d.settled = true
 	for _, file := range d.pkg.Files {
-		name := Unescaped(file.Href)
+		name := step.Unescaped(file.Href)
 		if isMissing(beside(d.pkg.Location, name)) {
 			name = file.Href
 		}

@@ -34,7 +34,7 @@ func parseManifest(text, descriptor string) (manifest, error) {
 			m = manifest{}
 		}
 		sum := step.Checksum(strings.ToLower(parts[3]))
-		for _, name := range []string{parts[2], Unescaped(parts[2])} {
+		for _, name := range []string{parts[2], step.Unescaped(parts[2])} {
 			m[path.Join(path.Dir(descriptor), name)] = sum
 		}
 		if hasExtension(parts[2], ".ovf") {

@@ -64,7 +64,7 @@ func (l *lease) fill(ctx context.Context, pkg step.Package, items []types.OvfFil
 	targets := map[string][]nfcTarget{}
 	for _, item := range items {
 		i := slices.IndexFunc(l.info.DeviceUrl, func(u types.HttpNfcLeaseDeviceUrl) bool { return u.ImportKey == item.DeviceId })
-		j := slices.IndexFunc(pkg.Files, func(f step.PackedFile) bool { return f.Href == item.Path || image.Unescaped(f.Href) == item.Path })
+		j := slices.IndexFunc(pkg.Files, func(f step.PackedFile) bool { return f.Href == item.Path || step.Unescaped(f.Href) == item.Path })
 		if i < 0 || j < 0 {
 			return fmt.Errorf("the server asks for %q, and no device of the package is known to take it. Import this package with the vSphere client", item.Path)
 		}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -111,10 +110,7 @@ func (m *Member) VMs() (vms []*Member) {
 }
 
 func checkHref(href string) error {
-	name, err := url.PathUnescape(href)
-	if err != nil {
-		name = href
-	}
+	name := step.Unescaped(href)
 	if !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) || strings.Contains(name, "://") || strings.HasPrefix(strings.ToLower(name), "file:") {
 		return fmt.Errorf("the descriptor's file %q points outside the package. Put the file beside the descriptor, and name it so", step.Location(href))
 	}

@@ -142,7 +142,7 @@ func (s *planner) replace(have Content, want origin, part string) {
 		core.Set(&edit, "size", new(have.Size), &want.Size)
 	}
 	if want.SHA256 != "" || len(edit.Changes) == 0 {
-		edit.Note("sha256", nullable(have.SHA256), nullable(want.SHA256))
+		edit.Note("sha256", core.OrNull(have.SHA256), core.OrNull(want.SHA256))
 	}
 	to, arrived := s.at.sibling(part), s.at.entry(part)
 	s.Scratch = &core.Change{Path: leftoverPath(part), Before: absent, After: regular}
@@ -214,11 +214,4 @@ func (s *planner) undoRecord() step.Step {
 		}
 	}
 	return step.DeleteFile{File: to.File}
-}
-
-func nullable(text string) any {
-	if text == "" {
-		return nil
-	}
-	return text
 }

@@ -49,6 +49,14 @@ type PackedFile struct {
 	Size, CapacityKB int64 // as the descriptor says; Size may be 0
 }
 
+// Unescaped reads an href as the URL that it is, if it can be.
+func Unescaped(href string) string {
+	if name, err := url.PathUnescape(href); err == nil {
+		return name
+	}
+	return href
+}
+
 // The mark of a VM whose creation has not ended, and its value until the disks of an import are known to be whole.
 const (
 	UnfinishedKey = "plumb.unfinished"
