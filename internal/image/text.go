@@ -1,13 +1,14 @@
 package image
 
 import (
-	"bytes"
-	"encoding/binary"
 	"fmt"
 	"io"
 	"regexp"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const textLimit = 16 << 20
@@ -24,22 +25,11 @@ var declaredEncoding = regexp.MustCompile(`^\s*(<\?xml[^>]*encoding\s*=\s*["'])[
 
 // asUTF8 reads UTF-16 by its byte order mark, and what is no UTF-8 as Latin-1.
 func asUTF8(raw []byte) string {
-	var units []uint16
-	switch {
-	case bytes.HasPrefix(raw, []byte("\xff\xfe")), bytes.HasPrefix(raw, []byte("\xfe\xff")):
-		var order binary.ByteOrder = binary.LittleEndian
-		if raw[0] == 0xfe {
-			order = binary.BigEndian
-		}
-		for i := 2; i+1 < len(raw); i += 2 {
-			units = append(units, order.Uint16(raw[i:]))
-		}
-		raw = []byte(string(utf16.Decode(units)))
-	case !utf8.Valid(raw):
-		for _, b := range raw {
-			units = append(units, uint16(b))
-		}
-		raw = []byte(string(utf16.Decode(units)))
+	unmarked := unicode.UTF8
+	if !utf8.Valid(raw) {
+		unmarked = charmap.ISO8859_1
 	}
-	return declaredEncoding.ReplaceAllString(string(bytes.TrimPrefix(raw, []byte("\ufeff"))), "${1}UTF-8")
+	// These decoders replace what they cannot read, and never fail.
+	text, _, _ := transform.Bytes(transform.Chain(unicode.BOMOverride(unmarked.NewDecoder()), unicode.UTF8.NewDecoder()), raw)
+	return declaredEncoding.ReplaceAllString(string(text), "${1}UTF-8")
 }
