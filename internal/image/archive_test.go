@@ -17,7 +17,7 @@ func FuzzManifest(f *testing.F) {
 	f.Add(pack.Manifest(pack.File{Name: "a (1).ovf"}, pack.File{Name: "b%20c.vmdk"}).Content)
 	f.Add("\xff\xfeS\x00H\x00A\x001\x00")
 	f.Fuzz(func(t *testing.T, raw string) {
-		text := asUTF8([]byte(raw))
+		text, _ := asUTF8([]byte(raw), "the manifest")
 		require.True(t, utf8.ValidString(text))
 		m, _ := parseManifest(text, "image.ovf")
 		for _, sum := range m {
@@ -55,7 +55,16 @@ func TestDescriptorsInOtherEncodings(t *testing.T) {
 	for _, r := range `<?xml version="1.0" encoding="UTF-16"?><a>é</a>` {
 		wide += string([]byte{byte(r), 0})
 	}
-	for _, raw := range []string{"\ufeff" + want, wide, "<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><a>\xe9</a>"} {
-		require.Equal(t, want, asUTF8([]byte(raw)))
+	for _, raw := range []string{"\ufeff" + want, wide} {
+		text, err := asUTF8([]byte(raw), "the descriptor")
+		require.NoError(t, err)
+		require.Equal(t, want, text)
 	}
+}
+
+func TestDescriptorInALegacyEncodingIsRefused(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "old.ovf")
+	require.NoError(t, os.WriteFile(file, []byte("<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?><a>\xe9</a>"), 0o600))
+	_, err := Client{}.Descriptor(t.Context(), step.Location(file), "")
+	require.ErrorContains(t, err, "old.ovf: the descriptor is not UTF-8 or UTF-16 text")
 }

@@ -81,10 +81,12 @@ func (c Client) Descriptor(ctx context.Context, at step.Location, sum step.Check
 			err = checkWhole(sum, digestsOf(raw))
 		}
 	}
+	if err == nil {
+		found.Text, err = asUTF8(raw, "the descriptor")
+	}
 	if err != nil {
 		return found, fmt.Errorf("read %s: %w", at, err)
 	}
-	found.Text = asUTF8(raw)
 	return found, nil
 }
 

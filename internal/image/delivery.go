@@ -64,7 +64,7 @@ func (d *delivery) readDescriptor(content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if asUTF8(raw) != d.pkg.Text {
+	if text, err := asUTF8(raw, "the descriptor"); err != nil || text != d.pkg.Text {
 		return errChanged
 	}
 	d.seen[d.pkg.Name] = digestsOf(raw)
@@ -76,10 +76,14 @@ func (d *delivery) readManifest(content io.Reader) error {
 		return nil
 	}
 	raw, err := readSmall(content, "the manifest")
-	if err == nil {
-		d.manifest, err = parseManifest(asUTF8(raw), d.pkg.Name)
-	}
 	if err != nil {
+		return err
+	}
+	text, err := asUTF8(raw, "the manifest")
+	if err != nil {
+		return err
+	}
+	if d.manifest, err = parseManifest(text, d.pkg.Name); err != nil {
 		return err
 	}
 	return d.verify()

@@ -4,9 +4,8 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"unicode/utf8"
 
-	"golang.org/x/text/encoding/charmap"
+	"golang.org/x/text/encoding"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -23,13 +22,11 @@ func readSmall(content io.Reader, what string) ([]byte, error) {
 
 var declaredEncoding = regexp.MustCompile(`^\s*(<\?xml[^>]*encoding\s*=\s*["'])[^"']*`)
 
-// asUTF8 reads UTF-16 by its byte order mark, and what is no UTF-8 as Latin-1.
-func asUTF8(raw []byte) string {
-	unmarked := unicode.UTF8
-	if !utf8.Valid(raw) {
-		unmarked = charmap.ISO8859_1
+// asUTF8 reads UTF-8, or UTF-16 by its byte order mark, and makes an XML declaration say what it now is.
+func asUTF8(raw []byte, what string) (string, error) {
+	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
+	if err != nil {
+		return "", fmt.Errorf("%s is not UTF-8 or UTF-16 text: give an .ova or an .ovf whose text is saved as UTF-8", what)
 	}
-	// These decoders replace what they cannot read, and never fail.
-	text, _, _ := transform.Bytes(transform.Chain(unicode.BOMOverride(unmarked.NewDecoder()), unicode.UTF8.NewDecoder()), raw)
-	return declaredEncoding.ReplaceAllString(string(text), "${1}UTF-8")
+	return declaredEncoding.ReplaceAllString(string(text), "${1}UTF-8"), nil
 }
