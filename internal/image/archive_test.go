@@ -68,3 +68,14 @@ func TestDescriptorInALegacyEncodingIsRefused(t *testing.T) {
 	_, err := Client{}.Descriptor(t.Context(), step.Location(file), "")
 	require.ErrorContains(t, err, "old.ovf: the descriptor is not UTF-8 or UTF-16 text")
 }
+
+// Taken for empty, it would be no manifest, and no checksum would be verified.
+func TestManifestInALegacyEncodingIsRefused(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "old.ova")
+	described := pack.File{Name: "caf\xe9.ovf", Content: "<Envelope/>"}
+	require.NoError(t, os.WriteFile(file, []byte(pack.Archive(described, pack.Manifest(described))), 0o600))
+	descriptor, err := Client{}.Descriptor(t.Context(), step.Location(file), "")
+	require.NoError(t, err)
+	err = Client{}.Stream(t.Context(), step.Package{Location: step.Location(file), Descriptor: descriptor}, nil)
+	require.ErrorContains(t, err, "the manifest is not UTF-8 or UTF-16 text")
+}
