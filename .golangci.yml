@@ -71,7 +71,7 @@ linters:
               desc: only modules speak Ansible's protocol
         core:
           list-mode: lax
-          files: ["**/internal/core/**", "!$test"]
+          files: ["**/internal/core/**", "**/internal/site/**", "**/internal/feature/**", "!$test"]
           allow:
             - github.com/vmware/govmomi/object$
             - github.com/vmware/govmomi/ovf$
@@ -81,6 +81,8 @@ linters:
             - github.com/vmware/govmomi/vim25/types$
             - github.com/vmware/govmomi/vim25/xml$
             - plumb.vmware/internal/core
+            - plumb.vmware/internal/site
+            - plumb.vmware/internal/feature
           deny:
             - pkg: github.com/vmware/govmomi
               desc: planners use govmomi's data types, never a client

@@ -6,7 +6,7 @@ import (
 	"path"
 	"strings"
 
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 const volumesRoot = "/vmfs/volumes"

@@ -8,8 +8,8 @@ import (
 
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
 )
 
 var createdPool = regexp.MustCompile(`vim\.ResourcePool:([\w-]+)`)

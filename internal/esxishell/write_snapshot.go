@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
 )
 
 const snapshotCreate = "vmsvc/snapshot.create"

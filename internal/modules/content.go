@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/file"
+	"plumb.vmware/internal/feature/file"
 	"plumb.vmware/internal/stream"
 )
 

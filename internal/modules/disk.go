@@ -7,11 +7,11 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/disk"
-	"plumb.vmware/internal/core/guest"
-	"plumb.vmware/internal/core/hardware"
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/feature/disk"
+	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/modutil"
+	"plumb.vmware/internal/site"
 )
 
 type diskArgs struct {

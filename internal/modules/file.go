@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/file"
+	"plumb.vmware/internal/feature/file"
 	"plumb.vmware/internal/modutil"
 )
 

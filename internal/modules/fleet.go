@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/fleet"
+	"plumb.vmware/internal/feature/fleet"
 	"plumb.vmware/internal/modutil"
 )
 

@@ -3,7 +3,7 @@ package modules
 import (
 	"context"
 
-	"plumb.vmware/internal/core/folder"
+	"plumb.vmware/internal/feature/folder"
 	"plumb.vmware/internal/modutil"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/guest"
-	"plumb.vmware/internal/core/hardware"
+	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/modutil"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/appliance"
+	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/image"
 )
 

@@ -4,14 +4,14 @@ import (
 	"context"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/adopt"
-	"plumb.vmware/internal/core/guest"
+	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/feature/guestinfo"
 	"plumb.vmware/internal/modutil"
 )
 
 type infoArgs struct {
 	Connection
-	adopt.Options
+	guestinfo.Options
 }
 
 type infoResult struct {

@@ -4,9 +4,9 @@ import (
 	"context"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/inventory"
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/feature/inventory"
 	"plumb.vmware/internal/modutil"
+	"plumb.vmware/internal/site"
 )
 
 type inventoryArgs struct {

@@ -3,7 +3,7 @@ package modules
 import (
 	"context"
 
-	"plumb.vmware/internal/core/pool"
+	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/modutil"
 )
 

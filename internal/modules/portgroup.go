@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/network"
+	"plumb.vmware/internal/feature/network"
 	"plumb.vmware/internal/modutil"
 )
 

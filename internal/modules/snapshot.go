@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/snapshot"
+	"plumb.vmware/internal/feature/snapshot"
 	"plumb.vmware/internal/modutil"
 )
 

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"plumb.vmware/internal/core/hardware"
-	"plumb.vmware/internal/core/vapp"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/feature/vapp"
 	"plumb.vmware/internal/modutil"
 )
 

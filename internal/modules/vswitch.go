@@ -3,7 +3,7 @@ package modules
 import (
 	"context"
 
-	"plumb.vmware/internal/core/network"
+	"plumb.vmware/internal/feature/network"
 	"plumb.vmware/internal/modutil"
 )
 

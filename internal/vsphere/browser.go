@@ -12,8 +12,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
 )
 
 // A search pattern has no escape, so whatever might be special matches any character, and the results are compared.

@@ -22,8 +22,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/image"
+	"plumb.vmware/internal/site"
 )
 
 type ref = types.ManagedObjectReference

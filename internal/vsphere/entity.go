@@ -10,7 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 // entityTypes covers their subtypes as well.

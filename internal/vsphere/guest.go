@@ -14,8 +14,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
 )
 
 var errTooLong = errors.New("timed out")

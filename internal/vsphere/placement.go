@@ -9,7 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 // recommend only takes the destination from Storage DRS. Applying a recommendation would leave no way to pin each disk's format.

@@ -9,7 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 // principal asks the directory, since only it knows that the domain lab.example is written LAB.

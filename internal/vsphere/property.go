@@ -12,7 +12,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 // pageSize bounds the reply that is held in memory at once.

@@ -10,9 +10,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/appliance"
-	"plumb.vmware/internal/core/file"
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/feature/appliance"
+	"plumb.vmware/internal/feature/file"
+	"plumb.vmware/internal/site"
 )
 
 // objectQuery is any site.Object.

@@ -11,7 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 // Up to this many UUIDs are asked for one by one; for more, one listing is cheaper.

@@ -9,7 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/site"
+	"plumb.vmware/internal/site"
 )
 
 // Of runtime, only these: the whole of it lists every CPU feature.

@@ -6,8 +6,8 @@ import (
 	"github.com/vmware/govmomi/vim25/methods"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
 )
 
 func (c *Client) createPool(ctx context.Context, s step.CreatePool) (ref, error) {

@@ -7,8 +7,8 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
 )
 
 func (c *Client) takeSnapshot(ctx context.Context, s step.TakeSnapshot) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/inventory"
+	"plumb.vmware/internal/feature/inventory"
 	"plumb.vmware/internal/lab"
 	"plumb.vmware/tests/rig"
 )

@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/site"
 	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/esxishell"
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/vsphere"
 	"plumb.vmware/tests/rig"
 )

@@ -1,0 +1,211 @@
+// Package disk plans a disk of its own, which outlives the VMs that it is attached to.
+package disk
+
+import (
+	"cmp"
+	"strings"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// Options describe a disk of its own.
+type Options struct {
+	Path *site.Path `arg:"path" doc:"A disk of its own, as C([datastore] dir/x.vmdk). Its directory is made if need be."`
+	hardware.Size
+	Type   step.Format `arg:"type" choices:"thin,thick,eagerzeroedthick" doc:"With I(path): the format; a new disk is C(thick) on VMFS, and a copy keeps its source's. Thin and thick convert to eager-zeroed in place."`
+	Source *site.Path  `arg:"source" doc:"With I(path): a disk to copy. Read only at creation."`
+	State  string      `arg:"state" choices:"present,absent" doc:"With I(path): C(absent) deletes the disk, unless a VM has it attached."`
+}
+
+// Validate implements modutil's hook.
+func (o *Options) Validate(bad func(option, problem string)) {
+	for option, path := range map[string]*site.Path{"path": o.Path, "source": o.Source} {
+		if path == nil {
+			continue
+		}
+		stem, ok := strings.CutSuffix(path.File, ".vmdk")
+		if !ok || strings.HasSuffix(stem, "-flat") || strings.HasSuffix(stem, "-delta") || strings.HasSuffix(stem, "-sesparse") {
+			bad(option, "must name a disk's descriptor: a file that ends in .vmdk, and not in -flat.vmdk or the like")
+		}
+	}
+}
+
+// Info is a disk as it is, or will be.
+type Info struct {
+	Path   string      `json:"path" doc:"Its path."`
+	SizeKB int64       `json:"size_kb" doc:"Its size in KiB."`
+	Type   step.Format `json:"type" doc:"Its format."`
+}
+
+type planner struct {
+	*Options
+	facts      *core.Facts
+	plan       *core.Plan
+	site       *site.Site
+	datacenter *site.Entity
+	at         site.Location
+	store      *site.Entity
+}
+
+// Job returns the job that converges the disk, within a datacenter or for "" anywhere.
+func (o *Options) Job(datacenter string) core.Job[*Info] {
+	return core.Job[*Info]{Subject: "disk " + o.Path.String(), Plan: func(f *core.Facts, p *core.Plan) *Info {
+		d := &planner{Options: o, facts: f, plan: p}
+		if !d.locate(datacenter) {
+			return nil
+		}
+		have, known := core.Ask(f, site.DiskAt{Location: d.at})
+		if !known {
+			return nil
+		}
+		next := d.converge(have)
+		if len(p.Actions) > 0 {
+			d.foresee(next)
+		}
+		if next == nil {
+			return nil
+		}
+		return &Info{d.at.Path.String(), next.SizeKB, next.Format}
+	}}
+}
+
+func (d *planner) locate(datacenter string) (ok bool) {
+	if d.site, ok = site.Load(d.facts, site.Settled{}); !ok {
+		return false
+	}
+	var err error
+	if d.datacenter, err = d.site.FindDatacenter(datacenter); d.plan.Refused("datacenter", err) {
+		return false
+	}
+	d.at, d.store, err = d.site.Locate(d.datacenter, *d.Path)
+	return !d.plan.Refused("path", err)
+}
+
+func (d *planner) foresee(next *site.DiskInfo) {
+	what, file := "disk "+d.at.Path.String(), &site.FileInfo{}
+	if next == nil {
+		what, file = "the removal of "+what, nil
+	}
+	core.Foresee(d.plan, site.DiskAt{Location: d.at}, next, what)
+	core.Foresee(d.plan, site.FileAt{Location: d.at}, file, what)
+}
+
+func (d *planner) converge(have *site.DiskInfo) *site.DiskInfo {
+	created := have == nil
+	switch {
+	case d.State == "absent":
+		if have != nil && d.unused("deleted") {
+			d.plan.Do(step.DeleteDisk{File: d.at.File()}, core.Change{Path: "state", Before: "present", After: "absent"})
+		}
+		return nil
+	case created:
+		if have = d.create(); have == nil {
+			return nil
+		}
+	}
+	next, want := *have, d.Type
+	if created || core.Did[step.CopyDisk](d.facts.Done, nil) {
+		created, want = true, d.newFormat()
+	}
+	d.grow(&next, want)
+	d.convert(&next, want, created)
+	return &next
+}
+
+func (d *planner) source() (site.Location, *site.DiskInfo) {
+	from, _, err := d.site.Locate(d.datacenter, *d.Source)
+	if d.plan.Refused("source", err) {
+		return from, nil
+	}
+	info, known := core.Ask(d.facts, site.DiskAt{Location: from})
+	if known && info == nil {
+		d.plan.Refuse("source: there is no disk at %s. Check the path", from.Path)
+	}
+	return from, info
+}
+
+func (d *planner) newFormat() step.Format {
+	if d.Type == "" && d.Source != nil {
+		_, info := d.source()
+		return core.Copy(info).Format
+	}
+	return cmp.Or(d.Type, hardware.DefaultFormat(d.store))
+}
+
+func (d *planner) create() *site.DiskInfo {
+	made := &site.DiskInfo{SizeKB: int64(d.KB()), Format: d.newFormat()}
+	var edit core.Edit
+	edit.Note("state", "absent", "present")
+	var creation step.Step = step.CreateDisk{File: d.at.File(), SizeKB: made.SizeKB, Format: made.Format}
+	if d.Source != nil {
+		from, info := d.source()
+		if info == nil {
+			return nil
+		}
+		if server, _ := core.Ask(d.facts, site.About{}); server.VCenter && made.Format == step.Thin && d.store.Type == "VMFS" {
+			d.plan.Refuse("type: vCenter copies a disk only as a thick one. Set type: thick, or run the task against a host")
+		}
+		made.SizeKB, creation = info.SizeKB, step.CopyDisk{From: from.File(), To: d.at.File(), Format: made.Format}
+		edit.Note("source", nil, from.Path)
+	} else if made.SizeKB == 0 {
+		d.plan.Refuse("there is no such disk yet. Give size_gb to create it, or source to copy one")
+		return nil
+	}
+	d.plan.Refused("size", hardware.CheckRoom(d.store, made.Format, max(d.KB(), hardware.KB(made.SizeKB))))
+	edit.Note("size", nil, hardware.KB(made.SizeKB))
+	edit.Note("type", nil, made.Format)
+	directory := d.at.At(d.at.Path.Dir())
+	if info, known := core.Ask(d.facts, site.FileAt{Location: directory}); known && info == nil {
+		d.plan.Do(step.MakeDirectory{File: directory.File()})
+		core.Foresee(d.plan, site.FileAt{Location: directory}, &site.FileInfo{Directory: true}, "directory "+directory.Path.String())
+	}
+	d.plan.Do(creation, edit.Changes...)
+	return made
+}
+
+func (d *planner) grow(disk *site.DiskInfo, want step.Format) {
+	size, have := d.KB(), hardware.KB(disk.SizeKB)
+	switch {
+	case size == 0 || size == have:
+	case size < have:
+		d.plan.Refuse("size: it has %s, and a disk never shrinks to %s. Ask for %s or more", have, size, have)
+	case d.unused("grown here") && !d.plan.Refused("size", hardware.CheckRoom(d.store, disk.Format, size-have)):
+		eager := disk.Format == step.Eager || disk.MaybeEager && want == step.Eager
+		d.plan.Do(step.GrowDisk{File: d.at.File(), SizeKB: int64(size), EagerZero: eager}, core.Change{Path: "size", Before: have, After: size})
+		disk.SizeKB = int64(size)
+	}
+}
+
+// convert also repairs a copy, which vCenter makes lazy whatever its source was. That is no change of its own.
+func (d *planner) convert(disk *site.DiskInfo, want step.Format, repair bool) {
+	if disk.MaybeEager && want == step.Eager {
+		if disk.Format = step.Eager; len(d.facts.Done) == 0 {
+			d.plan.Warn("it is thick, and this server does not say whether it is eager-zeroed")
+		}
+		return
+	}
+	if !hardware.NeedsZeroing(d.plan, "type", "it", d.store, disk.Format, want) || !d.unused("converted here") {
+		return
+	}
+	var changes []core.Change
+	if !repair {
+		changes = append(changes, core.Change{Path: "type", Before: disk.Format, After: step.Eager})
+	}
+	d.plan.Do(step.ZeroDisk{File: d.at.File(), From: disk.Format}, changes...)
+	disk.Format = step.Eager
+}
+
+// unused refuses to work on a disk behind the back of a VM, which may have it open or under a snapshot.
+func (d *planner) unused(action string) bool {
+	if d.plan.Refused("path", hardware.CheckDirectory(d.store, d.at.Path)) {
+		return false
+	}
+	users := site.UsersOf(d.facts, d.store, d.at.Path, site.Ref{})
+	if len(users) > 0 {
+		d.plan.Refuse("it is in use by VM %s, and cannot be %s. Detach it first, or change it through that VM with name and disk", core.List(users), action)
+	}
+	return len(users) == 0
+}

@@ -1,0 +1,44 @@
+package file
+
+import (
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
+)
+
+// Listing asks for the entries of a directory whose names start with Prefix. A missing directory has none.
+type Listing struct {
+	core.Gives[map[string]site.FileInfo]
+	site.Location
+	Prefix string
+}
+
+// Local asks for the size and digest of a file on this machine.
+type Local struct {
+	core.Gives[Content]
+	Path string
+}
+
+// Text asks for the start of a file on a datastore, up to TextLimit. A missing file is empty.
+type Text struct {
+	core.Gives[string]
+	step.Address
+}
+
+// TextLimit is far more than a record takes.
+const TextLimit = 16 << 10
+
+// Digest asks for the SHA-256 of a file on a datastore, which takes reading all of it.
+// Version differs whenever the file may, so a reader can keep its answers.
+type Digest struct {
+	core.Gives[string]
+	step.Address
+	Size    int64
+	Version string
+}
+
+// foreseenContent is what an earlier task of the dry run would have put at a location.
+type foreseenContent struct {
+	core.Gives[Content]
+	site.Location
+}

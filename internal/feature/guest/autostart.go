@@ -1,0 +1,113 @@
+package guest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
+)
+
+// Autostart is the autostart option.
+type Autostart struct {
+	Enabled    *bool  `arg:"enabled" doc:"Whether the VM starts with its host; any other option here implies it. The host's own switch is turned on if need be."`
+	Order      *int32 `arg:"order" min:"-1" doc:"Its place in the sequence, from 1; -1 for after the others."`
+	StartDelay *int32 `arg:"start_delay" min:"-1" doc:"Seconds until the next VM starts; -1 for the host's default."`
+	StopDelay  *int32 `arg:"stop_delay" min:"-1" doc:"Seconds until the next VM stops; -1 for the host's default."`
+	StopAction string `arg:"stop_action" choices:"systemDefault,none,powerOff,guestShutdown,suspend" doc:"What happens to it when the host shuts down."`
+}
+
+// Validate implements modutil's hook.
+func (a *Autostart) Validate(bad func(option, problem string)) {
+	if core.Or(a.Order, 1) == 0 {
+		bad("order", "cannot be 0: the sequence starts at 1")
+	}
+}
+
+// AutostartOf returns a VM's entry in its host's list, and the host. Both are empty while the facts are Waiting.
+func AutostartOf(f *core.Facts, vm *site.VM) (types.AutoStartPowerInfo, *mo.HostSystem) {
+	host, _ := site.Read[mo.HostSystem](f, vm.Host(), "config.autoStart configManager.autoStartManager")
+	host = core.Copy(host)
+	host.Config = core.Copy(host.Config)
+	host.Config.AutoStart = foreseenList(f, core.Copy(host.Config.AutoStart))
+	for _, entry := range host.Config.AutoStart.PowerInfo {
+		if entry.Key == vm.Ref {
+			return entry, host
+		}
+	}
+	return types.AutoStartPowerInfo{
+		Key: vm.Ref, StartOrder: -1, StartDelay: -1, StopDelay: -1, StartAction: "none", StopAction: "systemDefault",
+		WaitForHeartbeat: types.AutoStartWaitHeartbeatSettingSystemDefault,
+	}, host
+}
+
+type foreseenAutostart struct {
+	core.Gives[types.AutoStartPowerInfo]
+	VM site.Ref
+}
+
+// foreseenList edits a lone host's list into what the earlier tasks of a dry run would have left.
+func foreseenList(f *core.Facts, list *types.HostAutoStartManagerConfig) *types.HostAutoStartManagerConfig {
+	list.PowerInfo = slices.Clone(list.PowerInfo)
+	drop := func(vm site.Ref) {
+		list.PowerInfo = slices.DeleteFunc(list.PowerInfo, func(e types.AutoStartPowerInfo) bool { return e.Key == vm })
+	}
+	for _, entry := range core.AllForeseen(f, foreseenAutostart{}) {
+		drop(entry.Key)
+		if list.PowerInfo = append(list.PowerInfo, entry); entry.StartAction == "powerOn" {
+			list.Defaults = core.Copy(list.Defaults)
+			list.Defaults.Enabled = new(true)
+		}
+	}
+	for _, seen := range site.ForeseenVMs(f) {
+		if seen.VM == nil {
+			drop(seen.Ref)
+		}
+	}
+	return list
+}
+
+func (g *planner) setAutostart() {
+	want := g.Autostart
+	if want == (Autostart{}) {
+		return
+	}
+	if g.server.VCenter {
+		g.plan.Refuse("autostart: is for lone hosts. Under vCenter, let HA restart the VM, or give a start order with vsphere_vapp")
+		return
+	}
+	entry, host := AutostartOf(g.facts, g.vm)
+	if g.facts.Waiting() {
+		return
+	}
+	list := host.Config.AutoStart
+	hostOn, enabled := core.Or(core.Copy(list.Defaults).Enabled, false), core.Or(want.Enabled, true)
+	// The shell reports PowerOn where the API has powerOn.
+	starts := strings.EqualFold(entry.StartAction, "powerOn") && (hostOn || !enabled)
+	var edit core.Edit
+	core.Set(&edit, "autostart.enabled", &starts, &enabled)
+	if entry.StartAction = "none"; enabled {
+		entry.StartAction = "powerOn"
+		core.Set(&edit, "autostart.order", &entry.StartOrder, want.Order)
+		core.Set(&edit, "autostart.start_delay", &entry.StartDelay, want.StartDelay)
+		core.Set(&edit, "autostart.stop_delay", &entry.StopDelay, want.StopDelay)
+		if !strings.EqualFold(entry.StopAction, want.StopAction) {
+			core.Set(&edit, "autostart.stop_action", &entry.StopAction, core.Given(want.StopAction))
+		}
+	} else {
+		entry.StartOrder = -1
+	}
+	if len(edit.Changes) == 0 {
+		return
+	}
+	others := slices.DeleteFunc(slices.Clone(list.PowerInfo), func(e types.AutoStartPowerInfo) bool { return e.Key == entry.Key || e.StartOrder <= 0 })
+	if last := int32(len(others)) + 1; entry.StartOrder > last {
+		g.plan.Refuse("autostart.order: the host's sequence has %d other VMs, and can have no gap. Give at most %d", last-1, last)
+	}
+	g.plan.Do(step.SetAutostart{VM: g.vm.Target(), Manager: core.Or(host.ConfigManager.AutoStartManager, site.Ref{}), Entry: entry, EnableHost: enabled && !hostOn}, edit.Changes...)
+	core.Foresee(g.plan, foreseenAutostart{VM: entry.Key}, entry, "")
+}

@@ -1,0 +1,168 @@
+package guest
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// A lone host cannot clone. So the VM is made first, without disks, and they are then copied into its
+// directory and attached all at once. Whatever an interrupted copy leaves thus belongs to a VM that
+// says that it is unfinished.
+
+// copiesKey lists, a line each, the files that are being copied to outside the VM's directory. They
+// were free when it was written, so whatever is found there later is a copy that was cut short.
+const copiesKey = "plumb.copies"
+
+// Keys that the host or the guest wrote about the source itself.
+var personalKey = regexp.MustCompile(`(?i)^(nvram|sched\.swap\.derivedname|migrate\.|vmotion\.|vm\.genid|viv\.moid|vmci0\.id|nvme\d\.subnqn|checkpoint\.|` +
+	`extendedconfigfile|vc\.uuid|uuid\.|ethernet\d\.generatedaddress|guestinfo\.(vmtools\.|appinfo|vmware\.components|ip$|driver\.|detailed\.data|gc\.status|toolsinstallerrcode))`)
+
+func (g *planner) copyOnHost(b *birth, source *site.VM) {
+	if source.Config.KeyId != nil || len(hardware.Devices[*types.VirtualTPM](source)) > 0 {
+		g.plan.Refuse("template: %q is encrypted or has a TPM, and only vCenter can clone that. Use another", source.Name)
+	}
+	settings := g.inherit(b, source, stageCopy, g.copies(b, source))
+	config := g.vm.Config
+	config.Hardware.Device = slices.DeleteFunc(config.Hardware.Device, func(d types.BaseVirtualDevice) bool { _, disk := d.(*types.VirtualDisk); return disk })
+	config.ExtraConfig = slices.DeleteFunc(config.ExtraConfig, func(o types.BaseOptionValue) bool { return personalKey.MatchString(o.GetOptionValue().Key) })
+	create := step.CreateVM{Place: b.step(), Spec: specOf(config)}
+	g.plan.Do(step.CopyVM{CreateVM: create, Source: source.Target(), Settings: settings}, b.Changes...)
+	config.BootOptions = create.Spec.BootOptions
+	// The directory is the server's choice. This guess only serves the rest of the prediction.
+	config.Files.VmPathName = site.Path{Datastore: b.home.Name, File: config.Name + "/" + config.Name + ".vmx"}.String()
+}
+
+// specOf describes a VM like config. Its boot order names disks, and so follows them.
+func specOf(config *types.VirtualMachineConfigInfo) types.VirtualMachineConfigSpec {
+	spec := types.VirtualMachineConfigSpec{
+		Name: config.Name, Files: new(config.Files), Version: config.Version, GuestId: config.GuestId, AlternateGuestName: config.AlternateGuestName,
+		Annotation: config.Annotation, Firmware: config.Firmware, Flags: new(config.Flags), ExtraConfig: slices.Clone(config.ExtraConfig),
+		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket, MemoryMB: int64(config.Hardware.MemoryMB),
+		VirtualICH7MPresent: config.Hardware.VirtualICH7MPresent, VirtualSMCPresent: config.Hardware.VirtualSMCPresent,
+		CpuHotAddEnabled: config.CpuHotAddEnabled, CpuHotRemoveEnabled: config.CpuHotRemoveEnabled, MemoryHotAddEnabled: config.MemoryHotAddEnabled,
+		CpuAllocation: config.CpuAllocation, MemoryAllocation: config.MemoryAllocation, MemoryReservationLockedToMax: config.MemoryReservationLockedToMax,
+		NestedHVEnabled: config.NestedHVEnabled, VPMCEnabled: config.VPMCEnabled, MaxMksConnections: config.MaxMksConnections,
+		LatencySensitivity: config.LatencySensitivity, SwapPlacement: config.SwapPlacement, PowerOpInfo: new(config.DefaultPowerOps),
+		MigrateEncryption: config.MigrateEncryption, FtEncryptionMode: config.FtEncryptionMode, ChangeTrackingEnabled: config.ChangeTrackingEnabled,
+		BootOptions: core.Copy(config.BootOptions), Tools: core.Copy(config.Tools),
+	}
+	if core.Or(config.Hardware.AutoCoresPerSocket, false) {
+		spec.NumCoresPerSocket = new(int32(0))
+	}
+	spec.BootOptions.BootOrder = nil
+	spec.Tools.ToolsVersion, spec.Tools.ToolsInstallType, spec.Tools.LastInstallInfo, spec.Tools.PendingCustomization = 0, "", nil, ""
+	spec.DeviceChange = hardware.Recreate(config.Hardware.Device)
+	return spec
+}
+
+// finishCopy copies the NVRAM and the disks of a clone on a lone host.
+func (g *planner) finishCopy() {
+	if g.vm.Setting(UnfinishedKey) != stageCopy {
+		return
+	}
+	s, known := site.Load(g.facts, site.Settled{})
+	source := g.findSource()
+	if !known || g.stopped() {
+		return
+	}
+	if source == nil || !g.vm.Off() {
+		g.plan.Refuse("the copying of its disks has not ended. Keep it off and run the task with its template again, or delete it with state: absent")
+		return
+	}
+	vmx := g.vm.Near.PathOf(g.vm.Config.Files.VmPathName)
+	b := &birth{place: &place{Site: s, host: s.Get(g.vm.Host()), folder: s.Get(g.vm.Folder), pool: s.Get(g.vm.Pool)}, home: hardware.DatastoreOf(g.vm, vmx)}
+	// The room was checked before the first copy, and the copies since have taken some of it.
+	g.roomChecked = true
+	if len(hardware.DisksOf(g.vm)) == 0 {
+		g.copyFiles(s, source, s.On(b.home, vmx.File), g.copies(b, source))
+	}
+	g.vm = hardware.CopyBootOrder(g.context(), g.vm, source)
+	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as copied", hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, hardware.Setting{Key: copiesKey})
+}
+
+func (g *planner) copyFiles(s *site.Site, source *site.VM, vmx site.Location, copies []copied) {
+	targets := g.copyTargets(s, vmx.Path, copies)
+	if g.stopped() {
+		return
+	}
+	g.copyNVRAM(s, source, vmx)
+	var disks []hardware.Disk
+	for i, c := range copies {
+		to := s.On(c.store, targets[i].File)
+		if to.Path.Dir() != vmx.Path.Dir() {
+			g.once(step.MakeDirectory{File: to.At(to.Path.Dir()).File()})
+		}
+		g.once(step.CopyDisk{From: to.At(c.File()).File(), To: to.File(), Format: c.format, Replace: true})
+		c.VirtualDisk = hardware.CopyDevice(c.VirtualDisk)
+		c.Backing = c.backing(to.Path)
+		disks = append(disks, c.Disk)
+	}
+	g.vm = hardware.Attach(g.context(), g.vm, disks)
+}
+
+// once plans a step that leaves nothing to observe, unless this run has applied it or this plan holds it.
+func (g *planner) once(s step.Step) {
+	same := func(a core.Action) bool { return a.Step.String() == s.String() }
+	if !slices.ContainsFunc(g.plan.Actions, same) && !slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool { return same(done.Action) }) {
+		g.plan.Do(s)
+	}
+}
+
+// copyTargets names the copies as the server would. On another datastore the name must be a free one.
+func (g *planner) copyTargets(s *site.Site, vmx site.Path, copies []copied) []site.Path {
+	claimed := strings.Split(g.vm.Setting(copiesKey), "\n")
+	stem := strings.TrimSuffix(vmx.Base(), path.Ext(vmx.Base()))
+	var targets []site.Path
+	var outside []string
+	n := 0
+	for _, c := range copies {
+		for ; !g.facts.Waiting(); n++ {
+			name := stem + ".vmdk"
+			if n > 0 {
+				name = fmt.Sprintf("%s_%d.vmdk", stem, n)
+			}
+			at := s.On(c.store, vmx.Dir().Join(name).File)
+			if at.Path.Datastore != vmx.Datastore && !slices.Contains(claimed, at.Path.String()) {
+				if info, _ := core.Ask(g.facts, site.FileAt{Location: at}); info != nil {
+					continue
+				}
+			}
+			if targets = append(targets, at.Path); at.Path.Datastore != vmx.Datastore {
+				outside = append(outside, at.Path.String())
+			}
+			n++
+			break
+		}
+	}
+	g.vm = hardware.Mark(g.context(), g.vm, "note where its disks go", hardware.Setting{Key: copiesKey, Value: strings.Join(outside, "\n")})
+	return targets
+}
+
+// copyNVRAM keeps an EFI guest's boot entries. A VM that has never run has no such file.
+func (g *planner) copyNVRAM(s *site.Site, source *site.VM, vmx site.Location) {
+	from := nvramOf(source, source.Near.PathOf(source.Config.Files.VmPathName))
+	store := hardware.DatastoreOf(source, from)
+	if store == nil || site.IsPlanned(source.Ref) {
+		return
+	}
+	at := s.On(store, from.File)
+	if info, _ := core.Ask(g.facts, site.FileAt{Location: at}); info != nil {
+		g.once(step.CopyFile{From: at.File(), To: vmx.At(nvramOf(g.vm, vmx.Path)).File()})
+	}
+}
+
+func nvramOf(vm *site.VM, vmx site.Path) site.Path {
+	name := cmp.Or(vm.Setting("nvram"), strings.TrimSuffix(vmx.Base(), path.Ext(vmx.Base()))+".nvram")
+	return vmx.Dir().Join(path.Base(name))
+}

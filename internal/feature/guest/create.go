@@ -1,0 +1,183 @@
+package guest
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// birth is a VM on its way into being: the least that works, powered off and marked unfinished.
+// The ordinary stages then do the rest, on the prediction here and on the real VM later.
+type birth struct {
+	*place
+	core.Edit
+	home *site.Entity
+}
+
+func (g *planner) create() {
+	if !g.mayCreate() {
+		return
+	}
+	s, known := site.Load(g.facts, site.Settled{})
+	source := g.findSource()
+	if !known || g.stopped() {
+		return
+	}
+	at := g.locate(s, source)
+	if at == nil {
+		return
+	}
+	g.warnOfNamesakes(at)
+	b := &birth{place: at}
+	b.Note("state", Absent, Present)
+	if b.home = g.chooseHome(b, source); b.home == nil {
+		return
+	}
+	g.describePlace(b)
+	switch {
+	case g.OVF != "":
+		g.importImage(b)
+	case source == nil:
+		g.createBlank(b)
+	case g.server.VCenter:
+		g.clone(b, source)
+	default:
+		g.copyOnHost(b, source)
+	}
+	if !g.stopped() {
+		g.fresh, g.born, g.hostOpen, g.plan.Object = true, true, at.hostOpen, g.vm.Ref.String()
+		site.ForeseeName(g.facts, g.plan, g.Name, g.vm.Ref)
+	}
+}
+
+func (g *planner) mayCreate() bool {
+	if g.ByID() || !g.creates() || g.State == ShutdownGuest || g.State == RebootGuest {
+		switch err := g.Missing(g.facts); {
+		case errors.Is(err, site.ErrNotFound) && !g.ByID() && !g.creates() && !g.mustExist:
+			g.plan.Refuse("%s. To create it, give template, ovf, or guest_id for a blank one", err)
+		default:
+			g.plan.Refused("", err)
+		}
+		return false
+	}
+	if g.GuestID != "" {
+		_, err := hardware.GuestID(g.GuestID)
+		g.plan.Refused("guest_id", err)
+	}
+	return !g.plan.Refused("name", site.CheckName(g.Name))
+}
+
+// warnOfNamesakes is for a VM that somebody has moved out of the folder that its task names.
+func (g *planner) warnOfNamesakes(at *place) {
+	_, outside := g.Matches(g.facts)
+	outside = slices.DeleteFunc(outside, func(vm *site.VM) bool { return !at.Within(vm.Home(), at.datacenter) })
+	if len(outside) > 0 {
+		g.plan.Warn("it is a new VM, although its name is also that of %s. If that one is meant, correct folder", site.ListVMs(outside))
+	}
+}
+
+// homeChoice follows community.vmware, whose users name the VM's datastore on its first disk.
+func (g *planner) homeChoice() (option string, choice hardware.StoreChoice) {
+	if g.Datastore == "" && len(g.Disks) > 0 && (g.Disks[0].Datastore != "" || g.Disks[0].Autoselect) {
+		return "disk[0].datastore", hardware.StoreChoice{Name: g.Disks[0].Datastore, Autoselect: g.Disks[0].Autoselect}
+	}
+	return "datastore", hardware.StoreChoice{Name: g.Datastore}
+}
+
+func (g *planner) chooseHome(b *birth, source *site.VM) *site.Entity {
+	option, choice := g.homeChoice()
+	var size hardware.KB
+	for _, disk := range g.Disks {
+		size += disk.KB()
+	}
+	if source != nil && choice == (hardware.StoreChoice{}) {
+		if store := g.reachable(b.place, source.Near.PathOf(source.Config.Files.VmPathName).Datastore); store != nil {
+			choice.Name = b.Path(store.Ref)
+		}
+	}
+	store, named := g.chooseStore(b.place, option, choice, source, size)
+	if store != nil {
+		b.Note("datastore", nil, named.Name)
+	}
+	return store
+}
+
+func (g *planner) chooseStore(at *place, option string, choice hardware.StoreChoice, source *site.VM, size hardware.KB) (store, named *site.Entity) {
+	where := at.step()
+	ask := site.Recommendation{Name: g.Name, Folder: where.Folder, Pool: where.Pool, Host: where.Host, SizeKB: int64(size), Source: core.Copy(source).Ref}
+	store, named, err := choice.Choose(g.facts, at.Site, hardware.Reach(g.facts, at.Site, at.host.Ref, site.Datastore), ask)
+	g.plan.Refused(option, err)
+	return store, named
+}
+
+// reachable returns the datastore of a name if the new VM's host has it.
+func (g *planner) reachable(at *place, name string) *site.Entity {
+	stores := hardware.Reach(g.facts, at.Site, at.host.Ref, site.Datastore)
+	if i := slices.IndexFunc(stores, func(e *site.Entity) bool { return e.Name == name && e.Usable }); i >= 0 {
+		return stores[i]
+	}
+	return nil
+}
+
+func (g *planner) describePlace(b *birth) {
+	if g.server.VCenter {
+		b.Note("folder", nil, b.Path(b.folder.Ref))
+		if b.cluster.Ref.Type == "ClusterComputeResource" {
+			b.Note("cluster", nil, b.cluster.Name)
+		}
+		if !b.hostOpen {
+			b.Note("esxi_hostname", nil, b.host.Name)
+		}
+	}
+	if b.pool.Ref != b.cluster.Root {
+		b.Note("resource_pool", nil, b.pool.Name)
+	}
+}
+
+// predict makes g.vm the new VM, with a configuration that the caller owns.
+func (g *planner) predict(b *birth, config *types.VirtualMachineConfigInfo) {
+	config.Name, config.Template, config.Uuid, config.InstanceUuid, config.ChangeVersion = site.Escape(g.Name), false, "", "", ""
+	config.Files = types.VirtualMachineFileInfo{VmPathName: site.Path{Datastore: b.home.Name}.String()}
+	g.vm = &site.VM{
+		Ref: site.PlannedRef("VirtualMachine", b.Path(b.folder.Ref)+"/"+g.Name), Name: g.Name, Folder: b.folder.Ref, Pool: b.pool.Ref, Config: config,
+		Runtime:    types.VirtualMachineRuntimeInfo{Host: &b.host.Ref, PowerState: types.VirtualMachinePowerStatePoweredOff, ConnectionState: types.VirtualMachineConnectionStateConnected},
+		Datastores: []site.Ref{b.home.Ref}, CustomValues: map[string]string{},
+		Near: b.Around(b.folder.Ref, b.pool.Ref, b.cluster.Root, b.host.Ref, b.home.Ref),
+	}
+	if b.pool.Kind() == site.VApp {
+		g.vm.Folder, g.vm.VApp = site.Ref{}, b.pool.Ref
+	}
+}
+
+const defaultMemoryMB = 1024
+
+func (g *planner) createBlank(b *birth) {
+	id, _ := hardware.GuestID(g.GuestID) // mayCreate has checked it
+	config := &types.VirtualMachineConfigInfo{GuestId: id, Firmware: cmp.Or(g.Hardware.Firmware, "bios"), Hardware: types.VirtualHardware{
+		NumCPU: core.Or(g.Hardware.CPUs, 1), NumCoresPerSocket: new(int32(1)), MemoryMB: core.Or(g.Hardware.MemoryMB, defaultMemoryMB), Device: hardware.BuiltIn(),
+	}}
+	b.Note("guest_id", nil, id)
+	b.Note("hardware.num_cpus", nil, config.Hardware.NumCPU)
+	b.Note("hardware.memory_mb", nil, config.Hardware.MemoryMB)
+	if g.Hardware.Firmware != "" {
+		b.Note("hardware.boot_firmware", nil, config.Firmware)
+	}
+	if g.Hardware.Version != 0 {
+		config.Version = g.Hardware.Version.Resolve(g.facts, g.plan, b.Site, b.host.Ref).String()
+		b.Note("hardware.version", nil, config.Version)
+	}
+	g.predict(b, config)
+	spec := types.VirtualMachineConfigSpec{
+		Name: config.Name, GuestId: id, Version: config.Version, Firmware: config.Firmware, Files: new(config.Files),
+		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket, MemoryMB: int64(config.Hardware.MemoryMB),
+	}
+	g.vm, spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: stageConfigure})
+	g.plan.Do(step.CreateVM{Place: b.step(), Spec: spec}, b.Changes...)
+}

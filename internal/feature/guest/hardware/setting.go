@@ -1,0 +1,202 @@
+package hardware
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/site"
+)
+
+// OwnPrefix starts the keys that this collection keeps on a VM.
+const OwnPrefix = "plumb."
+
+// ValueLimit is the most that a host lets one setting hold.
+const ValueLimit = 64 << 10
+
+// Pair is a key with a value.
+type Pair struct {
+	Key   string  `arg:"key" required:"true" doc:"The key."`
+	Value *Scalar `arg:"value" required:"true" doc:"The value. True and false become C(TRUE) and C(FALSE)."`
+}
+
+// Scalar is a value that the server keeps as text.
+type Scalar string
+
+// UnmarshalArg implements modutil's hook.
+func (s *Scalar) UnmarshalArg(raw any) error {
+	switch raw.(type) {
+	case bool:
+		*s = Scalar(strings.ToUpper(fmt.Sprint(raw)))
+	case string, json.Number:
+		*s = Scalar(fmt.Sprint(raw))
+	default:
+		return errors.New("must be text, a number, true or false")
+	}
+	return nil
+}
+
+// MarshalArg is the inverse of UnmarshalArg.
+func (s Scalar) MarshalArg() any { return string(s) }
+
+// Pairs is a list of keys with values, which a task may also write as a mapping.
+type Pairs []Pair
+
+// ReshapeArg implements modutil's hook. In a mapping, null leaves a key alone.
+func (Pairs) ReshapeArg(raw any) (any, error) {
+	mapping, ok := raw.(map[string]any)
+	if _, hasValue := mapping["value"]; !ok || len(mapping) == 2 && mapping["key"] != nil && hasValue {
+		return raw, nil
+	}
+	list := []any{}
+	for _, key := range slices.Sorted(maps.Keys(mapping)) {
+		if mapping[key] != nil {
+			list = append(list, map[string]any{"key": key, "value": mapping[key]})
+		}
+	}
+	return list, nil
+}
+
+// Validate implements modutil's hook.
+func (list Pairs) Validate(bad func(option, problem string)) {
+	seen := map[string]bool{}
+	for i, pair := range list {
+		if seen[strings.ToLower(pair.Key)] {
+			bad(fmt.Sprintf("[%d]", i), fmt.Sprintf("repeats the key %q: keep one", pair.Key))
+		}
+		seen[strings.ToLower(pair.Key)] = true
+	}
+}
+
+var (
+	keySyntax = regexp.MustCompile(`^[^\s=#"|\x00-\x1f]+$`)
+	// The API drops these in silence, and in a .vmx they would fight with the options that own them.
+	shadowKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|firmware|annotation|virtualhw\.version|cpuid\.corespersocket|` +
+		`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|vpmc\.enable|vvtd\.enable|uefi\.secureboot\.enabled|uuid\.(bios|location)|sched\.(cpu|mem)\.(min|max|shares)|` +
+		`(ethernet\d|(scsi|sata|nvme|ide)\d(:\d+)?)\.(present|virtualdev|filename|devicetype|networkname|address|addresstype|startconnected|mode|sharing))$`)
+	secretKey = regexp.MustCompile(`(?i)user-?data|vendor-?data|metadata|ovfenv|ignition\.config|config\.data|passw|secret|token|credential|private|[._-]key$|^encryption\.`)
+)
+
+// IsSecret reports whether a setting's value is kept out of results and diffs.
+func IsSecret(key string) bool {
+	return secretKey.MatchString(key) && !strings.HasSuffix(strings.ToLower(key), ".encoding")
+}
+
+// IsOwn reports whether a setting is one of this collection's marks.
+func IsOwn(key string) bool { return strings.HasPrefix(strings.ToLower(key), OwnPrefix) }
+
+// Settable reports whether a task may name a key in advanced_settings.
+func Settable(key string) bool {
+	return keySyntax.MatchString(key) && !IsOwn(key) && !shadowKey.MatchString(key)
+}
+
+func (list Pairs) checkSettings(bad func(option, problem string)) {
+	for i, pair := range list {
+		switch option := fmt.Sprintf("advanced_settings[%d]", i); {
+		case !keySyntax.MatchString(pair.Key):
+			bad(option, fmt.Sprintf(`has the key %q, and a key cannot be empty or hold blanks or any of = # " |`, pair.Key))
+		case IsOwn(pair.Key):
+			bad(option, fmt.Sprintf("has the key %q, and those that start with %s are this collection's own: choose another", pair.Key, OwnPrefix))
+		case shadowKey.MatchString(pair.Key):
+			bad(option, fmt.Sprintf("has the key %q, which the server does not take as a setting: use the option for it, such as hardware, disk or networks", pair.Key))
+		case len(*pair.Value) > ValueLimit:
+			bad(option, fmt.Sprintf("has a value of %d bytes, and the host's limit is %d: shorten it", len(*pair.Value), ValueLimit))
+		}
+	}
+}
+
+// Setting is an advanced setting that a VM is to have. An empty value removes it.
+type Setting struct {
+	Key, Value string
+	// Path names the option behind it in the diff. Without one it only serves another setting.
+	Path string
+}
+
+func (list Pairs) settings() []Setting {
+	settings := make([]Setting, len(list))
+	for i, pair := range list {
+		settings[i] = Setting{pair.Key, string(*pair.Value), "advanced_settings[" + pair.Key + "]"}
+	}
+	return settings
+}
+
+func (e *editor) settings(list []Setting) {
+	for _, want := range list {
+		have := e.vm.Setting(want.Key)
+		truth := strings.EqualFold(have, "true") || strings.EqualFold(have, "false")
+		if have == want.Value || truth && strings.EqualFold(have, want.Value) {
+			continue
+		}
+		if e.write(want.Key, want.Value); want.Path != "" {
+			e.Note(want.Path, shown(want.Key, have), shown(want.Key, want.Value))
+		}
+		if want.Path != "" || len(e.cold) == 0 {
+			e.needs(cmp.Or(want.Path, want.Key), live)
+		}
+	}
+}
+
+func shown(key, value string) any {
+	switch {
+	case value == "":
+		return nil
+	case IsSecret(key):
+		return core.Hidden
+	}
+	return value
+}
+
+// write keeps the spelling of a key that the VM has already.
+func (e *editor) write(key, value string) {
+	other := func(option types.BaseOptionValue) bool { return strings.EqualFold(option.GetOptionValue().Key, key) }
+	if i := slices.IndexFunc(e.config.ExtraConfig, other); i >= 0 {
+		key = e.config.ExtraConfig[i].GetOptionValue().Key
+	}
+	option := &types.OptionValue{Key: key, Value: value}
+	e.spec.ExtraConfig = append(slices.DeleteFunc(e.spec.ExtraConfig, other), option)
+	if e.config.ExtraConfig = slices.DeleteFunc(e.config.ExtraConfig, other); value != "" {
+		e.config.ExtraConfig = append(e.config.ExtraConfig, option)
+	}
+}
+
+// Mark plans a step of its own that writes settings, if they differ, and returns the VM as it will be.
+func Mark(c Context, vm *site.VM, purpose string, settings ...Setting) *site.VM {
+	e := newEditor(c, vm)
+	e.settings(settings)
+	e.commit(purpose)
+	return e.vm
+}
+
+// WithSettings returns a copy of vm that has the settings, and what to send to make it so.
+func WithSettings(vm *site.VM, settings ...Setting) (*site.VM, []types.BaseOptionValue) {
+	e := newEditor(Context{}, vm)
+	e.settings(settings)
+	return e.vm, e.spec.ExtraConfig
+}
+
+// WithoutSecrets returns a copy of vm that may be stored or shown.
+func WithoutSecrets(vm *site.VM) *site.VM {
+	vm = Fork(vm)
+	for i, option := range vm.Config.ExtraConfig {
+		if key := option.GetOptionValue().Key; IsSecret(key) && vm.Setting(key) != "" {
+			vm.Config.ExtraConfig[i] = &types.OptionValue{Key: key, Value: core.Hidden}
+		}
+	}
+	if vm.Config.VAppConfig != nil {
+		info := core.Copy(vm.Config.VAppConfig.GetVmConfigInfo())
+		info.Property, info.OvfSection, info.Eula = slices.Clone(info.Property), nil, nil
+		for i := range info.Property {
+			info.Property[i].Value, info.Property[i].DefaultValue = core.Hidden, ""
+		}
+		vm.Config.VAppConfig = info
+	}
+	return vm
+}

@@ -1,0 +1,202 @@
+package guest
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/appliance"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// Placement says where a VM runs. What is omitted at creation comes from the source, or is the only candidate.
+type Placement struct {
+	Cluster      string `arg:"cluster" doc:"The cluster. Read only at creation."`
+	Host         string `arg:"esxi_hostname" doc:"The host; with DRS on it may be left to DRS. Read only at creation."`
+	ResourcePool string `arg:"resource_pool" doc:"The resource pool or vApp, by name or as C(a/b). An existing VM is moved into it."`
+	Datastore    string `arg:"datastore" doc:"The datastore, by name or UUID, or a datastore cluster. Read only at creation."`
+}
+
+// place is where a new VM goes.
+type place struct {
+	*site.Site
+	datacenter, folder, cluster, pool, host *site.Entity
+	// hostOpen leaves the host to DRS; any would do, and host is one of them.
+	hostOpen bool
+}
+
+func (at *place) step() step.Place {
+	where := step.Place{Folder: at.folder.Ref, Pool: at.pool.Ref, Host: at.host.Ref}
+	if at.hostOpen {
+		where.Host = site.Ref{}
+	}
+	return where
+}
+
+// locate resolves the placement. It returns nil if that is refused or the facts are Waiting.
+func (g *planner) locate(s *site.Site, source *site.VM) *place {
+	at := &place{Site: s}
+	var err error
+	if at.datacenter, at.folder, err = g.Resolve(s); g.plan.Refused("", err) || g.plan.Refused("", g.locateCompute(at, source)) {
+		return nil
+	}
+	at.datacenter = s.Above(at.cluster.Ref, site.Datacenter)
+	if at.pool.Kind() == site.VApp {
+		home := s.Get(s.FolderOf(at.pool.Ref))
+		if at.folder != nil && at.folder != home {
+			g.plan.Refuse("folder: a member lives in the folder of its vApp, which is %s. Give that, or leave folder out", s.Path(core.Copy(home).Ref))
+		}
+		at.folder = home
+	}
+	if at.folder == nil && source != nil && s.Within(source.Home(), at.datacenter) {
+		at.folder = s.Get(source.Home())
+	}
+	if at.folder = cmp.Or(at.folder, s.Get(core.Copy(at.datacenter).Root)); at.folder == nil {
+		g.plan.Refuse("folder: is needed, since the account may not see the root folder")
+	}
+	if g.stopped() || g.plan.Refused("esxi_hostname", g.locateHost(at, source)) || g.stopped() {
+		return nil
+	}
+	return at
+}
+
+func (g *planner) locateCompute(at *place, source *site.VM) (err error) {
+	if g.Cluster != "" {
+		if at.cluster, err = at.Find(at.datacenter, g.Cluster, site.Cluster); err != nil && !g.server.VCenter {
+			return errors.New("cluster: needs vCenter, and this is a lone host. Leave it out")
+		} else if err != nil {
+			return fmt.Errorf("cluster: %w", err)
+		}
+	}
+	if g.Host != "" {
+		if at.host, err = at.Find(cmp.Or(at.cluster, at.datacenter), g.Host, site.Host); err != nil {
+			return fmt.Errorf("esxi_hostname: %w", err)
+		}
+		at.cluster = at.Above(at.host.Ref, site.Cluster)
+	}
+	if g.ResourcePool != "" {
+		if at.pool, err = at.Find(cmp.Or(at.cluster, at.datacenter), g.ResourcePool, site.Pool, site.VApp); err != nil {
+			return fmt.Errorf("resource_pool: %w", err)
+		}
+		at.cluster = at.Above(at.pool.Ref, site.Cluster)
+	}
+	if at.cluster == nil && source != nil && at.Within(source.Host(), at.datacenter) {
+		at.cluster = at.Above(source.Host(), site.Cluster)
+	}
+	if at.cluster == nil {
+		if at.cluster, err = at.Find(at.datacenter, "", site.Cluster); err != nil {
+			return fmt.Errorf("cluster: %w", err)
+		}
+	}
+	// A clone does not join its source's vApp unasked.
+	if at.pool == nil && source != nil && source.VApp.Value == "" && at.Within(source.Pool, at.cluster) {
+		at.pool = at.Get(source.Pool)
+	}
+	if at.pool = cmp.Or(at.pool, at.Get(at.cluster.Root)); at.pool == nil {
+		return fmt.Errorf("resource_pool: is needed, since the account may not see the root pool of %s", at.cluster)
+	}
+	return nil
+}
+
+// locateHost prefers the hosts that can reach the networks and the storage that the task names.
+func (g *planner) locateHost(at *place, source *site.VM) (err error) {
+	if at.host != nil {
+		if !at.host.Usable {
+			return fmt.Errorf("%s is disconnected or in maintenance. Choose another", at.host)
+		}
+		return nil
+	}
+	usable := slices.DeleteFunc(at.All(at.cluster, site.Host), func(host *site.Entity) bool { return !host.Usable })
+	fit := slices.DeleteFunc(slices.Clone(usable), func(host *site.Entity) bool { return !g.suits(at.Site, host) })
+	switch {
+	case len(usable) == 0:
+		return fmt.Errorf("%s has no host that is connected and out of maintenance", at.cluster)
+	case len(fit) == 0:
+		at.host = usable[0] // what it lacks is refused under its own option
+	case at.cluster.Automatic && len(fit) == len(usable):
+		// What a clone inherits, such as a local datastore, is known to be within reach of its source's host.
+		at.host, at.hostOpen = fit[max(slices.Index(fit, at.Get(core.Copy(source).Host())), 0)], true
+	case source != nil && slices.Contains(fit, at.Get(source.Host())):
+		at.host = at.Get(source.Host())
+	case at.cluster.Automatic:
+		at.host = fit[0]
+	default:
+		at.host, err = at.Choose(fit, "host in a cluster without DRS", "")
+	}
+	return err
+}
+
+func (g *planner) suits(s *site.Site, host *site.Entity) bool {
+	stores := hardware.Reach(g.facts, s, host.Ref, site.Datastore)
+	choices := []hardware.StoreChoice{{Name: g.Datastore}}
+	for _, disk := range g.Disks {
+		choices = append(choices, hardware.StoreChoice{Name: disk.Datastore, Autoselect: disk.Autoselect})
+	}
+	suits := !slices.ContainsFunc(choices, func(c hardware.StoreChoice) bool {
+		return !slices.ContainsFunc(stores, func(store *site.Entity) bool { return c.Accepts(s, store) })
+	})
+	for _, name := range g.OVFNetworks {
+		_, err := appliance.ChooseNetwork(s, hardware.Reach(g.facts, s, host.Ref, site.Network), name)
+		suits = suits && !errors.Is(err, site.ErrNotFound)
+	}
+	for _, nic := range g.NICs {
+		if nic.Name != "" || nic.VLAN != nil {
+			_, err := nic.FindNetwork(g.facts, s, host.Ref)
+			suits = suits && !errors.Is(err, site.ErrNotFound)
+		}
+	}
+	return suits
+}
+
+// memberOfNamedVApp tells a VM from its namesakes in clones of the vApp that resource_pool names. It may return nil.
+func (g *planner) memberOfNamedVApp() *site.VM {
+	found, _ := g.Matches(g.facts)
+	found = slices.DeleteFunc(found, func(vm *site.VM) bool {
+		app := vm.Near.Get(vm.VApp)
+		return app == nil || g.ResourcePool == "" || !vm.Near.Names(g.ResourcePool, app)
+	})
+	if len(found) != 1 {
+		return nil
+	}
+	return found[0]
+}
+
+// wantedPool returns the pool that an existing VM has to move to, or nil.
+func (g *planner) wantedPool() *site.Entity {
+	current := g.vm.Near.Get(g.vm.Pool)
+	if g.ResourcePool == "" || g.vm.Config.Template || current != nil && g.vm.Near.Names(g.ResourcePool, current) {
+		return nil
+	}
+	s, known := site.Load(g.facts, site.Settled{})
+	if !known {
+		return nil
+	}
+	pool, err := s.Find(s.Above(g.vm.Host(), site.Cluster), g.ResourcePool, site.Pool, site.VApp)
+	if g.plan.Refused("resource_pool", err) || pool.Ref == g.vm.Pool {
+		return nil
+	}
+	return pool
+}
+
+func (g *planner) move() {
+	pool := g.wantedPool()
+	if pool == nil {
+		return
+	}
+	s, _ := site.Load(g.facts, site.Settled{})
+	next := core.Copy(g.vm)
+	next.Pool, next.VApp, next.Folder, next.Near = pool.Ref, site.Ref{}, g.vm.Home(), g.vm.Near.Merge(s.Around(pool.Ref))
+	if pool.Kind() == site.VApp {
+		next.VApp, next.Folder = pool.Ref, site.Ref{}
+	}
+	// Out of scope, the next run would not find the VM and would make another.
+	if !g.Holds(next.Near, next.Home()) {
+		g.plan.Refuse("resource_pool: in %s the VM would leave the folder given for %s. Leave folder out", pool, s.Path(next.Home()))
+	}
+	g.plan.Do(step.MoveVM{VM: g.vm.Target(), Pool: pool.Ref}, core.Change{Path: "resource_pool", Before: core.OrNull(g.vm.Near.Name(g.vm.Pool)), After: pool.Name})
+	g.vm = next
+}

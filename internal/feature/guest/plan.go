@@ -1,0 +1,190 @@
+package guest
+
+import (
+	"errors"
+	"slices"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// UnfinishedKey marks a VM whose creation has not ended. Its value is the stage to go on with.
+const UnfinishedKey = step.UnfinishedKey
+
+// The stages of an unfinished VM, beside step.Importing. Only a clone on a lone host has disks still to copy.
+const (
+	stageCopy      = "copy"
+	stageConfigure = "configure"
+)
+
+// State is a VM as it is, or will be. VM is nil if there is none.
+type State struct {
+	VM *site.VM
+	// HostOpen is set while DRS has yet to choose the host.
+	HostOpen bool
+}
+
+// planner holds one call of Plan. Each stage leaves vm as its steps will.
+type planner struct {
+	*Options
+	facts  *core.Facts
+	plan   *core.Plan
+	server site.Server
+	vm     *site.VM
+	// fresh is set while the VM is being created, and born if that began in this run.
+	fresh, born bool
+	hostOpen    bool
+	roomChecked bool
+	resume      resumeMark
+}
+
+// Job returns the job that converges the VM.
+func (o *Options) Job() core.Job[State] { return core.Job[State]{Subject: o.Subject(), Plan: o.Plan} }
+
+// Plan is the planner of one VM.
+func (o *Options) Plan(f *core.Facts, p *core.Plan) State {
+	g := &planner{Options: o, facts: f, plan: p}
+	g.server, _ = core.Ask(f, site.About{})
+	if !g.find() || !g.discardHalfImport() {
+		return State{}
+	}
+	switch {
+	case o.State == Absent:
+		g.remove()
+		return State{}
+	case g.vm == nil:
+		g.create()
+	case !p.Refused("", g.vm.Reachable()):
+		g.readResumeMark()
+		g.planRescue()
+		g.rescueImport()
+	}
+	if g.stopped() {
+		return State{}
+	}
+	observed := len(p.Actions)
+	g.converge()
+	if g.stopped() {
+		return State{}
+	}
+	g.conclude(observed)
+	return State{g.vm, g.hostOpen}
+}
+
+// stopped reports whether there is no use in planning further.
+func (g *planner) stopped() bool { return g.facts.Waiting() || len(g.plan.Refusals) > 0 }
+
+func (g *planner) find() bool {
+	var err error
+	if ref, created := g.facts.Created(); created {
+		g.vm, _ = core.Ask(g.facts, site.VMAt{Ref: ref})
+		if g.vm == nil && !g.facts.Waiting() {
+			err = errors.New("it was created, but cannot be read. Check that the account may see it, and that nothing else deleted it")
+		}
+	} else if g.vm = g.memberOfNamedVApp(); g.vm == nil {
+		g.vm, err = g.Find(g.facts)
+	}
+	if g.facts.Waiting() || g.plan.Refused("", err) {
+		return false
+	}
+	if g.vm != nil {
+		g.plan.Object = g.vm.Ref.String()
+		g.born = slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool {
+			_, moved := done.Step.(step.MoveVM)
+			return done.Created.Value != "" && !moved
+		})
+		g.fresh = g.born || g.vm.Config != nil && g.vm.Setting(UnfinishedKey) != ""
+	}
+	return true
+}
+
+// converge lists the stages in their order.
+func (g *planner) converge() {
+	if g.fresh && !g.creates() {
+		g.plan.Refuse("its creation has not ended. Run the task that creates it again, or delete it with state: absent")
+		return
+	}
+	for _, stage := range []func(){
+		g.finishImport, g.finishCopy, g.leaveTemplate, g.stopIfAsked, g.wakeIfAsked, g.stopIfNeeded,
+		g.move, g.configure, g.setCustomValues, g.setAutostart, g.setPermissions, g.customize,
+		g.finish, g.becomeTemplate, g.start, g.awaitCustomization, g.connect, g.awaitAddress, g.suspendIfAsked,
+	} {
+		if stage(); g.stopped() {
+			return
+		}
+	}
+}
+
+func (g *planner) context() hardware.Context {
+	c := hardware.Context{Facts: g.facts, Plan: g.plan, Server: g.server, Fresh: g.fresh, Settings: g.guestInfo()}
+	if g.fresh {
+		c.Format = g.Convert
+	}
+	if g.ByID() {
+		c.Name = g.Name
+	}
+	return c
+}
+
+func (g *planner) configure() {
+	if name := g.context().Name; name != "" && name != g.vm.Name {
+		g.checkRename()
+	}
+	g.vm, _ = g.edit(g.context())
+}
+
+func (g *planner) edit(c hardware.Context) (next *site.VM, cold []string) {
+	want := g.configuration
+	want.NICs = g.cards()
+	return want.Edit(c, g.vm)
+}
+
+func (g *planner) checkRename() {
+	g.plan.Refused("name", site.CheckName(g.Name))
+	namesakes, _ := (&site.Identity{Name: g.Name}).Matches(g.facts)
+	for _, other := range namesakes {
+		if other.Folder == g.vm.Folder && other.VApp == g.vm.VApp {
+			g.plan.Refuse("name: %s has it already. Choose another", site.ListVMs([]*site.VM{other}))
+		}
+	}
+	site.ForeseeName(g.facts, g.plan, g.Name, g.vm.Ref)
+}
+
+func (g *planner) setPermissions() {
+	if g.Wanted() {
+		g.vm = core.Copy(g.vm)
+		g.vm.Permissions = g.access.Plan(g.facts, g.plan, g.vm.Ref, g.vm.Permissions)
+	}
+}
+
+// finish clears the marks of creation. From here on, a task that is run again treats the VM as any other.
+func (g *planner) finish() {
+	if !g.fresh {
+		return
+	}
+	if g.startsUnasked() {
+		g.markResume()
+	}
+	g.vm = hardware.Mark(g.context(), g.vm, "mark as finished", hardware.Setting{Key: hardware.FormatsKey}, hardware.Setting{Key: UnfinishedKey})
+}
+
+// conclude tidies the plan, of which the actions from index first on are the ordinary planner's.
+func (g *planner) conclude(first int) {
+	for _, action := range g.plan.Actions[first:] {
+		for i, change := range action.Changes {
+			// What the source had is no earlier state of this VM.
+			if g.born && change.After != nil {
+				action.Changes[i].Before = nil
+			}
+		}
+	}
+	if len(g.plan.Writes()) > 0 {
+		site.ForeseeVM(g.plan, g.vm.Ref, g.vm.Name, hardware.WithoutSecrets(g.vm))
+	}
+}
+
+func (g *planner) needsVCenter(option, alternative string) bool {
+	return hardware.NeedsVCenter(g.plan, g.server, option, alternative)
+}

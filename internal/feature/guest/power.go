@@ -1,0 +1,196 @@
+package guest
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+)
+
+func (g *planner) did(ops ...step.PowerOp) bool {
+	return core.Did(g.facts.Done, func(s step.Power) bool { return slices.Contains(ops, s.Op) })
+}
+
+// didOrWill also counts what this plan holds so far.
+func (g *planner) didOrWill(op step.PowerOp) bool {
+	return g.did(op) || slices.ContainsFunc(g.plan.Actions, func(a core.Action) bool {
+		s, ok := a.Step.(step.Power)
+		return ok && s.Op == op
+	})
+}
+
+func stateOf(power types.VirtualMachinePowerState) string { return strings.ToLower(string(power)) }
+
+// stateChange reports a change of power that the task asks for, as opposed to half of a restart.
+func (g *planner) stateChange(after string) core.Change {
+	return core.Change{Path: "state", Before: stateOf(g.vm.Runtime.PowerState), After: after}
+}
+
+// becomes predicts a change of power, which the guest and its links follow.
+func (g *planner) becomes(power types.VirtualMachinePowerState) {
+	g.vm = hardware.Fork(g.vm)
+	resumed := g.vm.Runtime.PowerState == types.VirtualMachinePowerStateSuspended
+	g.vm.Runtime.PowerState, g.vm.Guest = power, types.GuestInfo{}
+	if g.vm.Running() {
+		g.vm.Guest.ToolsRunningStatus = string(types.VirtualMachineToolsRunningStatusGuestToolsRunning)
+	}
+	for i, device := range g.vm.Config.Hardware.Device {
+		if link := device.GetVirtualDevice().Connectable; link != nil && !resumed {
+			device = hardware.CopyDevice(device)
+			device.GetVirtualDevice().Connectable.Connected = g.vm.Running() && link.StartConnected
+			g.vm.Config.Hardware.Device[i] = device
+		}
+	}
+}
+
+func (g *planner) power(op step.PowerOp, changes ...core.Change) {
+	g.plan.Do(step.Power{VM: g.vm.Target(), Op: op, Customizing: op == step.PowerOn && pendingCustomization(g.vm)}, changes...)
+}
+
+func (g *planner) stopIfAsked() {
+	switch {
+	case g.vm.Off():
+	case g.State == PoweredOff:
+		g.power(step.PowerOff, g.stateChange(PoweredOff))
+		g.becomes(types.VirtualMachinePowerStatePoweredOff)
+	case g.State == ShutdownGuest:
+		g.shutDown(g.stateChange(PoweredOff))
+	}
+}
+
+// shutDown asks the guest, waits, and cuts the power only with force.
+func (g *planner) shutDown(changes ...core.Change) {
+	asked := g.did(step.Shutdown)
+	switch {
+	case asked && core.Did[step.AwaitPowerOff](g.facts.Done, nil), !asked && !g.vm.ToolsRunning():
+		if !g.Force {
+			g.plan.Refuse("the guest cannot be shut down cleanly, since VMware Tools is not running in it. Stop it yourself, or set force to cut the power")
+		}
+		g.power(step.PowerOff, changes...)
+	default:
+		if !asked {
+			g.power(step.Shutdown, changes...)
+			changes = nil
+		}
+		g.plan.Do(step.AwaitPowerOff{VM: g.vm.Target(), Timeout: g.shutdownTimeout(), Lenient: g.Force}, changes...)
+	}
+	g.becomes(types.VirtualMachinePowerStatePoweredOff)
+}
+
+// wakeIfAsked resumes first, since hardly anything about a suspended VM can be changed.
+func (g *planner) wakeIfAsked() {
+	if !g.vm.Off() && !g.vm.Running() && (g.State == PoweredOn || g.State == Restarted) {
+		if cold := g.coldChanges(); len(cold) > 0 {
+			g.refuseSuspended(cold)
+		}
+		g.power(step.PowerOn, g.stateChange(PoweredOn))
+		g.becomes(types.VirtualMachinePowerStatePoweredOn)
+	}
+}
+
+func (g *planner) refuseSuspended(changes []string) {
+	g.plan.Refuse("it is suspended, and these cannot change until it runs or is off: %s. Resume it first with state: poweredon", strings.Join(changes, ", "))
+}
+
+// rehearse plans the configuration on the side, to learn what it would take.
+func (g *planner) rehearse() (plan *core.Plan, cold []string) {
+	c := g.context()
+	c.Plan = new(core.Plan)
+	_, cold = g.edit(c)
+	return c.Plan, cold
+}
+
+// coldChanges lists what the task asks for that needs the VM off.
+func (g *planner) coldChanges() []string {
+	trial, cold := g.rehearse()
+	g.plan.Refusals = append(g.plan.Refusals, trial.Refusals...)
+	if g.server.Shell && g.wantedPool() != nil {
+		cold = append(cold, "resource_pool (over SSH the VM is registered anew)")
+	}
+	if g.customizationDue() {
+		cold = append(cold, "customization")
+	}
+	if g.fresh && g.vm.Setting(UnfinishedKey) != "" && g.server.Shell {
+		cold = append(cold, "the end of its creation")
+	}
+	return cold
+}
+
+// stopIfNeeded begins the one restart that a task may make.
+func (g *planner) stopIfNeeded() {
+	if g.vm.Off() {
+		return
+	}
+	cold := g.coldChanges()
+	switch list := strings.Join(cold, ", "); {
+	case g.stopped():
+	case !g.vm.Running():
+		trial, _ := g.rehearse()
+		for _, change := range trial.Changes() {
+			if change.Path != "name" && change.Path != "annotation" && !slices.Contains(cold, change.Path) {
+				cold = append(cold, change.Path)
+			}
+		}
+		if len(cold) > 0 {
+			g.refuseSuspended(cold)
+		}
+	case len(cold) == 0 && (!g.did(step.Shutdown) || g.did(step.PowerOn)):
+	case g.did(step.PowerOn):
+		g.plan.Refuse("these still differ now that it runs: %s. Something in the guest or on the server changes them back; leave them out", list)
+	case !g.AllowPowerCycling:
+		g.plan.Refuse("it is running, and these need it off: %s. Set allow_power_cycling to allow one clean restart, or stop it first with state: shutdownguest", list)
+	default:
+		g.plan.Restart = cold
+		g.markResume()
+		g.shutDown()
+	}
+}
+
+// startsUnasked reports whether a new VM is powered on only because the task waits for its guest.
+func (g *planner) startsUnasked() bool {
+	return g.fresh && g.State == Present && (g.ForAddress || g.ForCustomization) && !core.Or(g.IsTemplate, false)
+}
+
+// cycling reports whether this run has stopped the VM, or will, only to change it.
+func (g *planner) cycling() bool {
+	return g.State != PoweredOff && g.State != ShutdownGuest && (g.didOrWill(step.Shutdown) || g.didOrWill(step.PowerOff))
+}
+
+func (g *planner) start() {
+	asked := g.State == PoweredOn || g.State == Restarted || g.State == Suspended && g.fresh || g.startsUnasked() || g.resume.honoured
+	started := g.didOrWill(step.PowerOn)
+	switch {
+	case g.vm.Config.Template && (asked || g.State == RebootGuest || g.State == Suspended):
+		g.plan.Refuse("it is a template, which is never on. Set is_template: false, or clone it")
+	case g.vm.Off() && g.cycling():
+		g.power(step.PowerOn)
+		g.becomes(types.VirtualMachinePowerStatePoweredOn)
+	case g.vm.Off() && asked:
+		g.power(step.PowerOn, g.stateChange(PoweredOn))
+		g.becomes(types.VirtualMachinePowerStatePoweredOn)
+	case started:
+	case g.State == Restarted && !g.did(step.Reset):
+		g.power(step.Reset, g.stateChange(Restarted))
+	case g.State == RebootGuest && !g.did(step.Reboot):
+		if !g.vm.ToolsRunning() {
+			g.plan.Refuse("state: rebootguest needs the VM running with VMware Tools, and it is %s without. Use state: restarted", stateOf(g.vm.Runtime.PowerState))
+		}
+		g.power(step.Reboot, g.stateChange(RebootGuest))
+	}
+	g.clearResumeMark()
+}
+
+func (g *planner) suspendIfAsked() {
+	switch {
+	case g.State != Suspended:
+	case g.vm.Off():
+		g.plan.Refuse("state: it is off, and only a running VM can be suspended. Power it on first")
+	case g.vm.Running():
+		g.power(step.Suspend, g.stateChange(Suspended))
+		g.becomes(types.VirtualMachinePowerStateSuspended)
+	}
+}

@@ -1,0 +1,68 @@
+package guest
+
+import (
+	"strings"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+const noTemplates = "Keep the VM off instead: any VM that is off can be cloned"
+
+// leaveTemplate turns a template into a VM, for good or because only its name and notes can change as it is.
+func (g *planner) leaveTemplate() {
+	if !g.vm.Config.Template {
+		return
+	}
+	var changes []core.Change
+	if core.Or(g.IsTemplate, true) {
+		var blocked []string
+		trial, _ := g.rehearse()
+		for _, change := range trial.Changes() {
+			if change.Path != "name" && change.Path != "annotation" {
+				blocked = append(blocked, change.Path)
+			}
+		}
+		if g.customizationDue() {
+			blocked = append(blocked, "customization")
+		}
+		if len(blocked) == 0 {
+			return
+		}
+		if g.IsTemplate == nil {
+			g.plan.Refuse("it is a template, so these cannot change: %s. Set is_template: true to have it turned into a VM and back", strings.Join(blocked, ", "))
+		}
+	} else {
+		changes = append(changes, core.Change{Path: "is_template", Before: true, After: false})
+	}
+	pool := core.Copy(g.vm.Near.Above(g.vm.Host(), site.Cluster)).Root
+	g.plan.Do(step.MarkTemplate{VM: g.vm.Target(), Place: step.Place{Pool: pool, Host: g.vm.Host()}}, changes...)
+	g.vm = hardware.Fork(g.vm)
+	g.vm.Config.Template, g.vm.Pool = false, pool
+}
+
+func (g *planner) becomeTemplate() {
+	if !core.Or(g.IsTemplate, false) || g.vm.Config.Template || g.needsVCenter("is_template", noTemplates) {
+		return
+	}
+	switch {
+	case !g.vm.Off() || g.cycling():
+		g.plan.Refuse("is_template: a template is never on, and the VM is. Add state: shutdownguest or state: poweredoff")
+	case g.vm.VApp.Value != "":
+		g.plan.Refuse("is_template: a member of a vApp cannot be a template. Move it out first")
+	}
+	var changes []core.Change
+	returning := core.Did[step.MarkTemplate](g.facts.Done, nil)
+	for _, action := range g.plan.Actions {
+		_, left := action.Step.(step.MarkTemplate)
+		returning = returning || left
+	}
+	if !returning {
+		changes = append(changes, core.Change{Path: "is_template", Before: false, After: true})
+	}
+	g.plan.Do(step.MarkTemplate{VM: g.vm.Target(), Template: true}, changes...)
+	g.vm = hardware.Fork(g.vm)
+	g.vm.Config.Template, g.vm.Pool = true, site.Ref{}
+}

@@ -1,0 +1,43 @@
+package guestinfo
+
+import (
+	"slices"
+	"strings"
+
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// What the host, vCenter, Tools and cloud-init write by themselves, in lower case.
+var (
+	writtenPrefixes = []string{
+		"pcibridge", "vmci0.", "hpet0.", "svga.present", "svga.guestbacked", "usb:", "usb_xhci:", "nvram", "extendedconfigfile", "virtualhw.",
+		"sched.swap.", "migrate.", "vmotion.", "checkpoint.", "numa.autosize.", "monitor.phys_bits_used", "softpoweroff", "cleanshutdown",
+		"uuid.", "vc.uuid", "viv.moid", "vm.genid", "vm.createdate", "vm.lastpowerrequesttime", "vmxstats.", "hbr_filter.", "vmprov.", "spbm.", "guestos.",
+		"tools.deploypkg.", "tools.remindinstall", "tools.capability.", "toolsinstallmanager.", "vmware.tools.",
+		"guestinfo.vmtools.", "guestinfo.vmware.", "guestinfo.appinfo", "guestinfo.driver.", "guestinfo.detailed.", "guestinfo.gc.", "guestinfo.toolsinstall",
+		"guestinfo.local-", "guestinfo.instance-id",
+	}
+	writtenSuffixes = []string{".pcislotnumber", ".generatedaddress", ".generatedaddressoffset", ".redo", ".saswwid", ".filename", ".checkmacaddress"}
+	writtenKeys     = []string{"guestinfo.ip"}
+)
+
+func settingsOf(vm *site.VM) hardware.Pairs {
+	values := map[string]string{}
+	for _, option := range vm.Config.ExtraConfig {
+		o := option.GetOptionValue()
+		value, _ := o.Value.(string)
+		key := strings.ToLower(o.Key)
+		// A secret's encoding goes with it.
+		if !selfWritten(key) && hardware.Settable(key) && !hardware.IsSecret(strings.TrimSuffix(key, ".encoding")) && len(value) <= hardware.ValueLimit {
+			values[o.Key] = value
+		}
+	}
+	return pairsOf(values)
+}
+
+func selfWritten(key string) bool {
+	return slices.Contains(writtenKeys, key) ||
+		slices.ContainsFunc(writtenPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) ||
+		!strings.HasPrefix(key, "guestinfo.") && slices.ContainsFunc(writtenSuffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) })
+}

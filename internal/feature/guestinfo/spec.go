@@ -1,0 +1,174 @@
+package guestinfo
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/feature/permission"
+	"plumb.vmware/internal/site"
+)
+
+// Spec is the part of guest.Options that describes a VM, as opposed to what may be done to it.
+type Spec struct {
+	site.Identity
+	guest.Placement
+	hardware.Options
+	Permissions  []permission.Entry `arg:"permissions"`
+	IsTemplate   bool               `arg:"is_template"`
+	CustomValues hardware.Pairs     `arg:"customvalues"`
+	Autostart    guest.Autostart    `arg:"autostart"`
+}
+
+func specOf(f *core.Facts, server site.Server, vm *site.VM) *Spec {
+	config := vm.Config
+	s := &Spec{Identity: site.Identity{Name: vm.Name}, Placement: placementOf(server, vm), Permissions: permissionsOf(f, vm)}
+	s.Options = hardware.Options{
+		GuestID: config.GuestId, Annotation: core.Given(config.Annotation), Hardware: computeOf(vm), Disks: disksOf(vm), NICs: cardsOf(vm),
+		CDROMs: drivesOf(vm), Settings: settingsOf(vm), Encryption: hardware.EncryptionOf(config),
+	}
+	s.BootOrder = bootOrderOf(config, &s.Options)
+	for _, mode := range []*string{&s.Encryption.VMotion, &s.Encryption.FaultTolerance} {
+		if *mode == "opportunistic" {
+			*mode = ""
+		}
+	}
+	if !server.VCenter {
+		s.Autostart = autostartOf(f, vm)
+		return s
+	}
+	s.Datacenter, s.Folder = core.Copy(vm.Datacenter()).Name, vm.Near.Path(vm.Home())
+	s.IsTemplate, s.TPM = config.Template, core.Given(len(hardware.Devices[*types.VirtualTPM](vm)) > 0)
+	s.CustomValues = pairsOf(vm.CustomValues)
+	return s
+}
+
+func placementOf(server site.Server, vm *site.VM) guest.Placement {
+	at := guest.Placement{Datastore: vm.Near.PathOf(vm.Config.Files.VmPathName).Datastore}
+	cluster := core.Copy(vm.Near.Above(vm.Host(), site.Cluster))
+	if cluster.Ref.Type == "ClusterComputeResource" {
+		at.Cluster = cluster.Name
+	}
+	if server.VCenter && !cluster.Automatic {
+		at.Host = vm.Near.Name(vm.Host())
+	}
+	if vm.Pool != cluster.Root && vm.Near.Get(vm.Pool) != nil {
+		at.ResourcePool = vm.Near.Path(vm.Pool)
+	}
+	return at
+}
+
+// unless is nil for the value that a blank VM has.
+func unless[T comparable](value *T, usual T) *T {
+	if value == nil || *value == usual {
+		return nil
+	}
+	return value
+}
+
+const usualConsoles = 40
+
+func computeOf(vm *site.VM) hardware.Compute {
+	config, have := vm.Config, vm.Config.Hardware
+	c := hardware.Compute{
+		CPUs: core.Given(have.NumCPU), Firmware: config.Firmware, Version: hardware.VersionOf(config.Version),
+		HotAddCPU: unless(config.CpuHotAddEnabled, false), HotRemoveCPU: unless(config.CpuHotRemoveEnabled, false), HotAddMemory: unless(config.MemoryHotAddEnabled, false),
+		MemoryLock: unless(config.MemoryReservationLockedToMax, false), SecureBoot: unless(core.Copy(config.BootOptions).EfiSecureBootEnabled, false),
+		NestedVirt: unless(config.NestedHVEnabled, false), Counters: unless(config.VPMCEnabled, false),
+		IOMMU: unless(config.Flags.VvtdEnabled, false), VBS: unless(config.Flags.VbsEnabled, false),
+	}
+	switch cores := max(core.Or(have.NumCoresPerSocket, 1), 1); {
+	case core.Or(have.AutoCoresPerSocket, false):
+	case have.NumCPU%cores != 0:
+		c.CPUs = nil // no task could ask for this shape
+	default:
+		c.CoresPerSocket = &cores
+	}
+	if have.MemoryMB%4 == 0 {
+		c.MemoryMB = core.Given(have.MemoryMB)
+	}
+	if consoles := config.MaxMksConnections; consoles > 0 && consoles < usualConsoles {
+		c.MaxConnections = &consoles
+	}
+	cpu, memory := core.Copy(config.CpuAllocation), core.Copy(config.MemoryAllocation)
+	c.CPULimit, c.CPUReservation, c.MemLimit = unless(cpu.Limit, -1), unless(cpu.Reservation, 0), unless(memory.Limit, -1)
+	if c.MemoryLock == nil && core.Or(memory.Reservation, 0) <= int64(have.MemoryMB) {
+		c.MemReservation = unless(memory.Reservation, 0)
+	}
+	c.CPULevel, c.CPUShares = sharesOf(cpu.Shares)
+	c.MemLevel, c.MemShares = sharesOf(memory.Shares)
+	for _, device := range have.Device {
+		if scsi, ok := device.(types.BaseVirtualSCSIController); ok && scsi.GetVirtualSCSIController().BusNumber == 0 {
+			c.SCSI = hardware.ModelOf(device)
+		}
+	}
+	return c
+}
+
+func sharesOf(shares *types.SharesInfo) (level string, weight *int32) {
+	switch {
+	case shares == nil || shares.Level == types.SharesLevelNormal:
+		return "", nil
+	case shares.Level == types.SharesLevelCustom:
+		weight = &shares.Shares
+	}
+	return string(shares.Level), weight
+}
+
+// bootOrderOf is nil for an order that the option cannot express with the devices in the spec.
+func bootOrderOf(config *types.VirtualMachineConfigInfo, spec *hardware.Options) []string {
+	order := hardware.BootOrder(config)
+	unused := map[string]bool{"disk": len(spec.Disks) > 0, "cdrom": len(spec.CDROMs) > 0, "network": len(spec.NICs) > 0}
+	for _, kind := range order {
+		if !unused[kind] {
+			return nil
+		}
+		unused[kind] = false
+	}
+	if len(order) == 0 {
+		return nil
+	}
+	return order
+}
+
+// pairsOf leaves out empty values, and a key that differs from another only in case.
+func pairsOf(values map[string]string) hardware.Pairs {
+	var pairs hardware.Pairs
+	seen := map[string]bool{}
+	for _, key := range slices.Sorted(maps.Keys(values)) {
+		if folded := strings.ToLower(key); values[key] != "" && !seen[folded] {
+			pairs, seen[folded] = append(pairs, hardware.Pair{Key: key, Value: new(hardware.Scalar(values[key]))}), true
+		}
+	}
+	return pairs
+}
+
+func permissionsOf(f *core.Facts, vm *site.VM) []permission.Entry {
+	var entries []permission.Entry
+	for _, held := range vm.Permissions {
+		roles, _ := permission.Roles(f)
+		entry := permission.Entry{Principal: held.Principal, Role: permission.RoleName(roles, held.RoleId), Recursive: &held.Propagate}
+		if held.Group {
+			entry.Principal, entry.Group = "", held.Principal
+		}
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func autostartOf(f *core.Facts, vm *site.VM) guest.Autostart {
+	entry, host := guest.AutostartOf(f, vm)
+	if !strings.EqualFold(entry.StartAction, "powerOn") || !core.Or(core.Copy(host.Config.AutoStart.Defaults).Enabled, false) {
+		return guest.Autostart{}
+	}
+	a := guest.Autostart{Enabled: new(true), StartDelay: unless(&entry.StartDelay, -1), StopDelay: unless(&entry.StopDelay, -1)}
+	if !strings.EqualFold(entry.StopAction, "systemDefault") {
+		a.StopAction = entry.StopAction
+	}
+	return a
+}

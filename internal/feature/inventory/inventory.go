@@ -1,0 +1,94 @@
+// Package inventory turns the VMs of a server into Ansible's hosts and groups.
+package inventory
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/site"
+)
+
+// Only these, since a whole config is some 20 KB for each VM, and holds user data.
+const properties = `name parent parentVApp resourcePool customValue runtime.powerState runtime.connectionState runtime.host
+	config.uuid config.instanceUuid config.guestId config.template config.annotation config.hardware.numCPU config.hardware.memoryMB
+	guest.net guest.ipAddress guest.hostName guest.guestId guest.toolsRunningStatus`
+
+// Inventory is the hosts in scope, by name.
+type Inventory struct {
+	Hosts    []Host   `json:"hosts"`
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Host is one VM.
+type Host struct {
+	Name   string   `json:"name"`
+	Groups []string `json:"groups"`
+	Vars   Vars     `json:"vars"`
+}
+
+// List returns the VMs of a datacenter, or those at any depth below a folder.
+func List(f *core.Facts, scope site.Scope) (Inventory, error) {
+	server, _ := core.Ask(f, site.About{})
+	s, known := site.Load(f, site.Settled{})
+	if !known {
+		return Inventory{}, nil
+	}
+	datacenter, folder, err := scope.Resolve(s)
+	if err != nil {
+		return Inventory{}, err
+	}
+	machines, _ := core.Ask(f, site.EveryVM{Container: cmp.Or(folder, datacenter, &site.Entity{}).Ref, Properties: properties})
+	fields := map[int32]string{}
+	if manager := server.Content.CustomFieldsManager; manager != nil && slices.ContainsFunc(machines, hasCustomValues) {
+		found, _ := site.Read[mo.CustomFieldsManager](f, *manager, "field")
+		for _, field := range core.Copy(found).Field {
+			fields[field.Key] = field.Name
+		}
+	}
+	if f.Waiting() {
+		return Inventory{}, nil
+	}
+	return assemble(s, machines, fields), nil
+}
+
+func hasCustomValues(vm mo.VirtualMachine) bool { return len(vm.CustomValue) > 0 }
+
+func assemble(s *site.Site, machines []mo.VirtualMachine, fields map[int32]string) Inventory {
+	inventory := Inventory{Hosts: make([]Host, 0, len(machines))}
+	var broken []string
+	for i := range machines {
+		vm := &machines[i]
+		if !readable(vm) {
+			broken = append(broken, cmp.Or(site.Unescape(vm.Name), vm.Self.Value))
+			continue
+		}
+		vars := varsOf(s, vm, fields)
+		inventory.Hosts = append(inventory.Hosts, Host{Groups: groupsOf(s, home(s, vm), vars), Vars: vars})
+	}
+	if slices.Sort(broken); len(broken) > 0 {
+		inventory.Warnings = append(inventory.Warnings,
+			"left out, since the server has no configuration for them (orphaned, inaccessible, or being made or deleted): "+core.List(broken))
+	}
+	if renamed := name(inventory.Hosts); len(renamed) > 0 {
+		inventory.Warnings = append(inventory.Warnings,
+			"these hosts have the VM's id added to their name, which is not theirs alone: "+core.List(renamed))
+	}
+	slices.SortFunc(inventory.Hosts, func(a, b Host) int { return cmp.Compare(a.Name, b.Name) })
+	return inventory
+}
+
+// readable is true for the VMs of a host that is only disconnected: they may well be running.
+func readable(vm *mo.VirtualMachine) bool {
+	state := vm.Runtime.ConnectionState
+	return vm.Name != "" && vm.Config != nil &&
+		(state == types.VirtualMachineConnectionStateConnected || state == types.VirtualMachineConnectionStateDisconnected)
+}
+
+// home returns a VM's folder, or that of its vApp.
+func home(s *site.Site, vm *mo.VirtualMachine) site.Ref {
+	return cmp.Or(core.Or(vm.Parent, site.Ref{}), s.FolderOf(core.Or(vm.ParentVApp, site.Ref{})))
+}

@@ -1,0 +1,205 @@
+// Package permission plans the permissions of any object.
+package permission
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
+)
+
+// Options are the permission options of a module.
+type Options struct {
+	Permissions []Entry `arg:"permissions" doc:"Permissions on the object itself. Those not listed stay."`
+	Exclusive   bool    `arg:"permissions_exclusive" doc:"Revoke every permission on the object itself that I(permissions) does not list. Inherited ones stay."`
+}
+
+// Entry is one principal's permission.
+type Entry struct {
+	Principal string `arg:"principal" doc:"A user, with the domain before a backslash or after an at sign; both are one principal."`
+	Group     string `arg:"group" doc:"A group, written likewise."`
+	Role      string `arg:"role" doc:"The role's name or label. Needed to grant."`
+	Recursive *bool  `arg:"recursive" doc:"Whether it applies to what the object holds. A new permission does."`
+	State     string `arg:"state" default:"present" choices:"present,absent" doc:"C(absent) revokes it."`
+}
+
+// Validate implements modutil's hook.
+func (e *Entry) Validate(bad func(option, problem string)) {
+	if (strings.TrimSpace(e.Principal) == "") == (strings.TrimSpace(e.Group) == "") {
+		bad("", "needs either principal or group")
+	}
+}
+
+// Validate implements modutil's hook.
+func (o *Options) Validate(bad func(option, problem string)) {
+	if o.Exclusive && o.Permissions == nil {
+		bad("permissions_exclusive", "needs permissions; give an empty list to revoke all")
+	}
+}
+
+// Wanted reports whether the task says anything about permissions.
+func (o *Options) Wanted() bool { return len(o.Permissions) > 0 || o.Exclusive }
+
+// The server keeps these two for itself.
+const viewRole, anonymousRole = -3, -4
+
+type planner struct {
+	facts  *core.Facts
+	plan   *core.Plan
+	entity site.Ref
+	roles  []types.AuthorizationRole
+	held   []types.Permission
+}
+
+// Plan adds the steps that give entity the permissions asked for. Held is its permission property, and
+// the result is that property afterwards. Grants come first, so that an account does not lock itself out halfway.
+func (o *Options) Plan(f *core.Facts, p *core.Plan, entity site.Ref, held []types.Permission) []types.Permission {
+	if !o.Wanted() {
+		return held
+	}
+	roles, known := Roles(f)
+	if !known {
+		return held
+	}
+	pl := planner{f, p, entity, roles, Own(entity, held)}
+	var listed, revoked []types.Permission
+	for i, entry := range o.Permissions {
+		option := fmt.Sprintf("permissions[%d]", i)
+		who, ok := pl.identify(option, entry)
+		if !ok {
+			continue
+		}
+		if indexOf(listed, who) >= 0 {
+			p.Refuse("%s: %s is listed twice, and can hold only one role here. Keep one entry", option, who.Principal)
+			continue
+		}
+		if listed = append(listed, who); entry.State == "absent" {
+			revoked = append(revoked, who)
+		} else {
+			pl.grant(option, entry, who)
+		}
+	}
+	return slices.DeleteFunc(pl.held, func(old types.Permission) bool {
+		revoke := indexOf(revoked, old) >= 0 || o.Exclusive && indexOf(listed, old) < 0
+		if revoke {
+			p.Do(step.Revoke{Entity: entity, Principal: old.Principal, Group: old.Group}, core.Change{Path: pathOf(old, "role"), Before: RoleName(roles, old.RoleId)})
+		}
+		return revoke
+	})
+}
+
+// Roles asks for the server's roles.
+func Roles(f *core.Facts) ([]types.AuthorizationRole, bool) {
+	server, known := core.Ask(f, site.About{})
+	if !known {
+		return nil, false
+	}
+	manager, known := site.Read[mo.AuthorizationManager](f, *server.Content.AuthorizationManager, "roleList")
+	return core.Or(manager, mo.AuthorizationManager{}).RoleList, known
+}
+
+// RoleName returns the name of a role.
+func RoleName(roles []types.AuthorizationRole, id int32) string {
+	if i := slices.IndexFunc(roles, func(r types.AuthorizationRole) bool { return r.RoleId == id }); i >= 0 {
+		return roles[i].Name
+	}
+	return fmt.Sprint(id)
+}
+
+// Own returns the permissions that are set on entity itself, and not shared with its parent.
+func Own(entity site.Ref, held []types.Permission) []types.Permission {
+	return slices.DeleteFunc(slices.Clone(held), func(p types.Permission) bool { return p.Entity != nil && *p.Entity != entity })
+}
+
+// identify returns the principal as the server spells it.
+func (pl *planner) identify(option string, entry Entry) (types.Permission, bool) {
+	who := types.Permission{Principal: strings.TrimSpace(entry.Principal + entry.Group), Group: strings.TrimSpace(entry.Group) != ""}
+	if i := indexOf(pl.held, who); i >= 0 {
+		return pl.held[i], true
+	}
+	spelt, known := core.Ask(pl.facts, site.Principal{Name: who.Principal, Group: who.Group})
+	if known && spelt == "" && entry.State != "absent" {
+		kind := map[bool]string{false: "user", true: "group"}
+		pl.plan.Refuse("%s: the server knows no %s %q. Check the spelling and the domain, and whether it is a %s", option, kind[who.Group], who.Principal, kind[!who.Group])
+		return who, false
+	}
+	who.Principal = cmp.Or(spelt, who.Principal)
+	return who, known
+}
+
+func (pl *planner) grant(option string, entry Entry, who types.Permission) {
+	role, ok := pl.findRole(option, entry.Role)
+	if !ok {
+		return
+	}
+	var edit core.Edit
+	i := indexOf(pl.held, who)
+	if i < 0 {
+		if role == nil {
+			pl.plan.Refuse("%s.role: is needed, since %s has no permission here yet", option, who.Principal)
+			return
+		}
+		who.RoleId, who.Propagate = role.RoleId, core.Or(entry.Recursive, true)
+		edit.Note(pathOf(who, "role"), nil, role.Name)
+		edit.Note(pathOf(who, "recursive"), nil, who.Propagate)
+		pl.held = append(pl.held, who)
+	} else {
+		if who = pl.held[i]; role != nil && role.RoleId != who.RoleId {
+			edit.Note(pathOf(who, "role"), RoleName(pl.roles, who.RoleId), role.Name)
+			who.RoleId = role.RoleId
+		}
+		core.Set(&edit, pathOf(who, "recursive"), &who.Propagate, entry.Recursive)
+		pl.held[i] = who
+	}
+	if len(edit.Changes) > 0 {
+		who.Entity = nil
+		pl.plan.Do(step.Grant{Entity: pl.entity, Permission: who, Role: RoleName(pl.roles, who.RoleId)}, edit.Changes...)
+	}
+}
+
+// findRole goes by name first, since one role's label may be another's name. It returns nil for no text.
+func (pl *planner) findRole(option, text string) (*types.AuthorizationRole, bool) {
+	if text = strings.TrimSpace(text); text == "" {
+		return nil, true
+	}
+	usable := slices.DeleteFunc(slices.Clone(pl.roles), func(r types.AuthorizationRole) bool { return r.RoleId == viewRole || r.RoleId == anonymousRole })
+	for _, matches := range []func(types.AuthorizationRole) bool{
+		func(r types.AuthorizationRole) bool { return r.Name == text },
+		func(r types.AuthorizationRole) bool { return strings.EqualFold(r.Name, text) },
+		func(r types.AuthorizationRole) bool {
+			return r.Info != nil && strings.EqualFold(r.Info.GetDescription().Label, text)
+		},
+	} {
+		if i := slices.IndexFunc(usable, matches); i >= 0 {
+			return &usable[i], true
+		}
+	}
+	var names []string
+	for _, role := range usable {
+		names = append(names, role.Name)
+	}
+	pl.plan.Refuse("%s.role: there is no role %q that can be granted; the candidates are %s", option, text, core.List(names))
+	return nil, false
+}
+
+func indexOf(list []types.Permission, who types.Permission) int {
+	domain, login := site.SplitPrincipal(who.Principal)
+	return slices.IndexFunc(list, func(p types.Permission) bool {
+		d, l := site.SplitPrincipal(p.Principal)
+		return p.Group == who.Group && strings.EqualFold(d, domain) && strings.EqualFold(l, login)
+	})
+}
+
+func pathOf(who types.Permission, option string) string {
+	if who.Group {
+		return "permissions[group " + who.Principal + "]." + option
+	}
+	return "permissions[" + who.Principal + "]." + option
+}

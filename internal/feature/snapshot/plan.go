@@ -1,0 +1,137 @@
+package snapshot
+
+import (
+	"fmt"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
+)
+
+// planner edits vm and tree, which are its own copies, into what they will be.
+type planner struct {
+	*Options
+	*core.Plan
+	facts *core.Facts
+	shell bool
+	vm    *site.VM
+	tree  *tree
+}
+
+// Plan is the planner of esxi_snapshot.
+func (o *Options) Plan(f *core.Facts, p *core.Plan) *State {
+	server, _ := core.Ask(f, site.About{})
+	vm, err := o.Require(f)
+	if f.Waiting() {
+		return nil
+	}
+	if found, _ := o.Matches(f); len(found) == 0 && (o.State == absent || o.State == removeAll) {
+		if s, known := site.Load(f, site.Settled{}); known {
+			_, misspelt := s.FindDatacenter(o.Datacenter)
+			p.Refused("datacenter", misspelt)
+		}
+		p.Warn("nothing to remove: %s", err)
+		return &State{Snapshots: []Info{}}
+	}
+	if p.Refused("", err) {
+		return nil
+	}
+	s := &planner{Options: o, Plan: p, facts: f, shell: server.Shell, vm: core.Copy(vm), tree: treeOf(vm.Snapshots)}
+	s.converge()
+	s.vm.Snapshots = s.tree.info()
+	if len(p.Actions) > 0 {
+		if vm.Config.Template {
+			p.Refuse("it is a template, whose snapshots cannot change. Turn it into a VM first, with is_template: false in esxi_guest")
+		}
+		site.ForeseeVM(p, vm.Ref, vm.Name, hardware.WithoutSecrets(s.vm))
+	} else if vm.Runtime.ConsolidationNeeded {
+		p.Warn("the server could not merge the disks of a removed snapshot. Consolidate them in the vSphere client")
+	}
+	return stateOf(s.vm)
+}
+
+func (s *planner) converge() {
+	if s.State == removeAll {
+		s.removeAll()
+		return
+	}
+	found, err := s.find()
+	switch {
+	case s.Refused("", err):
+	case found == nil && s.State == absent:
+	case s.State == absent:
+		s.remove(*found)
+	case found != nil && s.State == revert:
+		s.revert(*found)
+	case found != nil:
+		s.describe(found)
+	case s.State == present && s.SnapshotID == nil && s.NewName == "" && s.NewDescription == nil:
+		s.take()
+	default:
+		s.Refuse("there is no such snapshot; the VM has %s", list(s.tree.nodes))
+	}
+}
+
+// find returns the snapshot that the task names, under its new name if it has that already, or nil.
+func (s *planner) find() (*node, error) {
+	if s.SnapshotID != nil {
+		return s.findByID()
+	}
+	found := s.tree.named(s.SnapshotName)
+	if len(found) == 0 && s.NewName != "" {
+		found = s.tree.named(s.NewName)
+	}
+	switch len(found) {
+	case 0:
+		return nil, nil
+	case 1:
+		return s.tree.get(found[0].Snapshot), nil
+	}
+	return nil, fmt.Errorf("%d snapshots have that name: %s. Say which with snapshot_id", len(found), list(found))
+}
+
+func (s *planner) findByID() (*node, error) {
+	for i, n := range s.tree.nodes {
+		if n.Id != *s.SnapshotID {
+			continue
+		}
+		if s.SnapshotName != "" && n.name() != s.SnapshotName && n.name() != s.NewName {
+			return nil, fmt.Errorf("snapshot_id: %d is the snapshot %q. Correct snapshot_id or snapshot_name", n.Id, n.name())
+		}
+		return &s.tree.nodes[i], nil
+	}
+	return nil, nil
+}
+
+func (s *planner) remove(n node) {
+	var changes []core.Change
+	for _, child := range s.tree.descendants(n.Snapshot) {
+		switch {
+		case !s.RemoveChildren:
+		case s.shell:
+			// vim-cmd has a flag for the children, and leaves them in place. The named snapshot goes last, so that a rerun finds the rest.
+			s.Do(step.RemoveSnapshot{Snapshot: child.target(s.vm)}, s.drop(child))
+		default:
+			changes = append(changes, s.drop(child))
+		}
+	}
+	s.Do(step.RemoveSnapshot{Snapshot: n.target(s.vm), Children: len(changes) > 0}, append(changes, s.drop(n))...)
+}
+
+func (s *planner) removeAll() {
+	var changes []core.Change
+	for _, n := range s.tree.descendants(site.Ref{}) {
+		changes = append(changes, s.drop(n))
+	}
+	if len(changes) > 0 {
+		s.Do(step.RemoveAllSnapshots{VM: s.vm.Target()}, changes...)
+	}
+}
+
+func (s *planner) drop(n node) core.Change {
+	if s.tree.remove(n.Snapshot); len(s.tree.nodes) == 0 {
+		s.vm.Config = withBackings(s.vm.Config, merged)
+	}
+	return core.Change{Path: fmt.Sprintf("snapshots[%d]", n.Id), Before: n.name()}
+}

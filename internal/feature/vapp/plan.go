@@ -1,0 +1,108 @@
+package vapp
+
+import (
+	"fmt"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
+)
+
+// Job returns the job that converges the vApp.
+func (spec *Spec) Job() core.Job[*State] {
+	return core.Job[*State]{Subject: fmt.Sprintf("vApp %q", spec.Name), Plan: spec.plan}
+}
+
+// planner works out one plan. Its site and app are as they will be after the actions so far.
+type planner struct {
+	*Spec
+	f    *core.Facts
+	p    *core.Plan
+	site *site.Site
+	// datacenter and cluster are nil where the task leaves them open.
+	datacenter, cluster *site.Entity
+	app                 *node
+	// fresh is set while the vApp is being created, by this run or by one that was cut short.
+	fresh bool
+	// touched holds the VMs that the plan makes or changes.
+	touched []*site.VM
+}
+
+func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
+	if server, known := core.Ask(f, site.About{}); known && !server.VCenter {
+		p.Refuse("vApps need vCenter, and this server is a lone ESXi host. Point hostname at a vCenter, or use esxi_resource_pool, and autostart of esxi_guest")
+		return nil
+	}
+	s, known := site.Load(f, site.Whole{})
+	if !known {
+		return nil
+	}
+	pl := &planner{Spec: spec, f: f, p: p, site: s}
+	finished, unfinished, err := pl.find()
+	switch {
+	case p.Refused("", err):
+		return nil
+	case spec.State == absent:
+		// A folder that is gone is no error, since a tear-down that removes it must be able to run twice.
+		if _, _, err := spec.Resolve(s); err != nil {
+			p.Warn("%s", err)
+		}
+		pl.remove(finished)
+		pl.remove(unfinished)
+		pl.foresee()
+		return nil
+	case !pl.bringIntoBeing(finished, unfinished):
+		return nil
+	}
+	pl.converge()
+	if finished == nil {
+		hideInherited(p)
+	}
+	pl.foresee()
+	return pl.state()
+}
+
+func (pl *planner) converge() {
+	if pl.State != present {
+		pl.settle(pl.app)
+	}
+	// Passwords cannot be read back, so only the name says that they were set.
+	unfinished := pl.app.Name != pl.Name
+	if unfinished {
+		pl.setProperties()
+		pl.finish()
+	}
+	pl.relocate()
+	pl.app.Allocation = pl.Update(pl.p, pl.app.Ref, pl.app.Allocation)
+	pl.describe()
+	pl.planMembers()
+	if pl.State == poweredOff {
+		pl.powerOff()
+	}
+	if !unfinished {
+		pl.setProperties()
+	}
+	pl.app.Permissions = pl.Plan(pl.f, pl.p, pl.app.Ref, pl.app.Permissions)
+	if pl.State == poweredOn {
+		pl.powerOn()
+	}
+}
+
+// hideInherited keeps the settings that a new vApp only starts with out of its diff: it had none before.
+func hideInherited(p *core.Plan) {
+	for _, action := range p.Actions {
+		switch action.Step.(type) {
+		case step.ConfigureVApp, step.Allocate:
+			for i := range action.Changes {
+				action.Changes[i].Before = nil
+			}
+		}
+	}
+}
+
+func (pl *planner) describe() {
+	var edit core.Edit
+	if core.Set(&edit, "description", &pl.app.Description, pl.Description) {
+		pl.p.Do(step.ConfigureVApp{VApp: pl.app.Ref, Purpose: "set the description", Description: pl.Description}, edit.Changes...)
+	}
+}
