@@ -12,7 +12,6 @@ import (
 
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
 )
 
@@ -82,13 +81,7 @@ var (
 	shadowKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|firmware|annotation|virtualhw\.version|cpuid\.corespersocket|` +
 		`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|vpmc\.enable|vvtd\.enable|uefi\.secureboot\.enabled|uuid\.(bios|location)|sched\.(cpu|mem)\.(min|max|shares)|` +
 		`(ethernet\d|(scsi|sata|nvme|ide)\d(:\d+)?)\.(present|virtualdev|filename|devicetype|networkname|address|addresstype|startconnected|mode|sharing))$`)
-	secretKey = regexp.MustCompile(`(?i)user-?data|vendor-?data|metadata|ovfenv|ignition\.config|config\.data|passw|secret|token|credential|private|[._-]key$|^encryption\.`)
 )
-
-// IsSecret reports whether a setting's value is kept out of results and diffs.
-func IsSecret(key string) bool {
-	return secretKey.MatchString(key) && !strings.HasSuffix(strings.ToLower(key), ".encoding")
-}
 
 // IsOwn reports whether a setting is one of this collection's marks.
 func IsOwn(key string) bool { return strings.HasPrefix(strings.ToLower(key), OwnPrefix) }
@@ -144,16 +137,6 @@ func (e *editor) settings(list []Setting) {
 	}
 }
 
-func shown(key, value string) any {
-	switch {
-	case value == "":
-		return nil
-	case IsSecret(key):
-		return core.Hidden
-	}
-	return value
-}
-
 // write keeps the spelling of a key that the VM has already.
 func (e *editor) write(key, value string) {
 	other := func(option types.BaseOptionValue) bool { return strings.EqualFold(option.GetOptionValue().Key, key) }
@@ -180,23 +163,4 @@ func WithSettings(vm *site.VM, settings ...Setting) (*site.VM, []types.BaseOptio
 	e := newEditor(Context{}, vm)
 	e.settings(settings)
 	return e.vm, e.spec.ExtraConfig
-}
-
-// WithoutSecrets returns a copy of vm that may be stored or shown.
-func WithoutSecrets(vm *site.VM) *site.VM {
-	vm = Fork(vm)
-	for i, option := range vm.Config.ExtraConfig {
-		if key := option.GetOptionValue().Key; IsSecret(key) && vm.Setting(key) != "" {
-			vm.Config.ExtraConfig[i] = &types.OptionValue{Key: key, Value: core.Hidden}
-		}
-	}
-	if vm.Config.VAppConfig != nil {
-		info := core.Copy(vm.Config.VAppConfig.GetVmConfigInfo())
-		info.Property, info.OvfSection, info.Eula = slices.Clone(info.Property), nil, nil
-		for i := range info.Property {
-			info.Property[i].Value, info.Property[i].DefaultValue = core.Hidden, ""
-		}
-		vm.Config.VAppConfig = info
-	}
-	return vm
 }
