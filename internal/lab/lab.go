@@ -1,6 +1,6 @@
 // Package lab is a strict simulated vCenter or ESXi host for tests.
 //
-// It takes its wire decoding and stock data from govmomi's simulator, and answers every method with
+// It takes its stock data from govmomi's simulator, and answers every method with
 // a rule of its own. The whole server is plain data under one lock: see rule.go for how to extend it.
 package lab
 

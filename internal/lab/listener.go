@@ -39,7 +39,10 @@ func (l *Lab) listen() error {
 	}
 	// Clients that reject the certificate are routine in tests, so the server logs nothing.
 	l.server = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute, ErrorLog: log.New(io.Discard, "", 0)}
-	secure := tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12})
+	secure := tls.NewListener(listener, &tls.Config{
+		Certificates: []tls.Certificate{cert}, MinVersion: tls.VersionTLS12,
+		CurvePreferences: []tls.CurveID{tls.X25519, tls.CurveP256}, SessionTicketsDisabled: true, // a cheaper handshake
+	})
 	go func() { _ = l.server.Serve(secure) }()
 	l.cleanups = append(l.cleanups, func() { _ = l.server.Close() })
 	return nil

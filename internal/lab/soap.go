@@ -10,7 +10,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/vmware/govmomi/simulator"
 	"github.com/vmware/govmomi/vim25/types"
 	"github.com/vmware/govmomi/vim25/xml"
 )
@@ -40,13 +39,13 @@ func (l *Lab) serveSOAP(w http.ResponseWriter, r *http.Request) {
 	if err != nil {
 		return
 	}
-	method, err := simulator.UnmarshalBody(wireType, raw)
+	req, err := decodeRequest(wireType, raw)
 	if err != nil {
 		sendReply(w, encodeFault(because(&types.InvalidRequest{}, "%v", err)), false)
 		return
 	}
-	known := rules[upperFirst(method.Name)]
-	req := Request{Method: method.Name, This: method.This, Body: method.Body, Raw: raw, Write: len(known) == 0 || known[0].write}
+	known := rules[upperFirst(req.Method)]
+	req.Write = len(known) == 0 || known[0].write
 
 	var reply []byte
 	var ok bool

@@ -2,13 +2,8 @@ package shell
 
 import (
 	"bytes"
-	"crypto/ecdsa"
-	"crypto/elliptic"
-	"crypto/rand"
-	"crypto/rsa"
 	"errors"
 	"slices"
-	"sync"
 
 	"golang.org/x/crypto/ssh"
 )
@@ -22,35 +17,6 @@ type account struct {
 	keys     []ssh.PublicKey
 	keysOnly bool
 	failures int // in a row
-}
-
-// An RSA key is slow to make, so the servers of one process share theirs.
-var rsaHostKey = sync.OnceValues(func() (*rsa.PrivateKey, error) { return rsa.GenerateKey(rand.Reader, 2048) })
-
-func hostKeys() ([]ssh.Signer, error) {
-	curveKey, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
-	if err != nil {
-		return nil, err
-	}
-	curve, err := ssh.NewSignerFromKey(curveKey)
-	if err != nil {
-		return nil, err
-	}
-	rsaKey, err := rsaHostKey()
-	if err != nil {
-		return nil, err
-	}
-	anyHash, err := ssh.NewSignerFromKey(rsaKey)
-	if err != nil {
-		return nil, err
-	}
-	sha2, err := ssh.NewSignerWithAlgorithms(anyHash.(ssh.AlgorithmSigner), []string{ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSASHA512})
-	return []ssh.Signer{curve, sha2}, err
-}
-
-// HostKeys returns the ECDSA key, then the RSA key.
-func (s *Server) HostKeys() []ssh.PublicKey {
-	return []ssh.PublicKey{s.hostKeys[0].PublicKey(), s.hostKeys[1].PublicKey()}
 }
 
 // Authorize installs a user key. An ed25519 key is installed and still refused, as in FIPS mode.
