@@ -14,16 +14,25 @@ import (
 func TestCloneInheritsAndAppliesItsConfig(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	source := s.newMachine("source")
-	source.set(configSpec{Firmware: "efi", CpuHotAddEnabled: new(true), ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "a.b", Value: "c"}}})
+	source.set(configSpec{
+		Firmware: "efi", CpuHotAddEnabled: new(true), ExtraConfig: []types.BaseOptionValue{
+			&types.OptionValue{Key: "a.b", Value: "c"},
+		},
+	})
 	source.set(changing(adding(&types.VirtualTPM{})))
 	s.writeExtent("[datastore1] source/source-flat.vmdk", "payload")
 
 	made := s.machineAt(s.made(source.cloneAs("a/b 50%25", types.VirtualMachineCloneSpec{
-		TpmProvisionPolicy: "replace", Config: &configSpec{NumCPUs: 4, NumCoresPerSocket: new(int32(2)), Annotation: "note"},
+		TpmProvisionPolicy: "replace", Config: &configSpec{
+			NumCPUs: 4, NumCoresPerSocket: new(int32(2)), Annotation: "note",
+		},
 	})))
 	config := made.state().Config
 	assert.Equal(t, []any{"a%2fb 50%25", "efi", true, "note", int32(4), int32(2)},
-		[]any{config.Name, config.Firmware, *config.CpuHotAddEnabled, config.Annotation, config.Hardware.NumCPU, *config.Hardware.NumCoresPerSocket})
+		[]any{
+			config.Name, config.Firmware, *config.CpuHotAddEnabled, config.Annotation, config.Hardware.NumCPU,
+			*config.Hardware.NumCoresPerSocket,
+		})
 	assert.Equal(t, "c", made.extra("a.b"))
 	assert.NotEqual(t, source.state().Config.Uuid, config.Uuid)
 	assert.NotEqual(t, source.nic(4000).MacAddress, made.nic(4000).MacAddress)
@@ -36,8 +45,12 @@ func TestCloneInheritsAndAppliesItsConfig(t *testing.T) {
 func TestCloneLocatorsAndFormats(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	cloneTo := func(name, datastore string, backing *diskBacking) *diskBacking {
-		locator := types.VirtualMachineRelocateSpecDiskLocator{DiskId: 2000, Datastore: s.find("Datastore", datastore), DiskBackingInfo: backing}
-		spec := types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{Disk: []types.VirtualMachineRelocateSpecDiskLocator{locator}}}
+		locator := types.VirtualMachineRelocateSpecDiskLocator{
+			DiskId: 2000, Datastore: s.find("Datastore", datastore), DiskBackingInfo: backing,
+		}
+		spec := types.VirtualMachineCloneSpec{
+			Location: types.VirtualMachineRelocateSpec{Disk: []types.VirtualMachineRelocateSpecDiskLocator{locator}},
+		}
 		_, got := s.machineAt(s.made(s.goldenMachine().cloneAs(name, spec))).disk(2000)
 		return got
 	}
@@ -53,11 +66,16 @@ func TestCloneLocatorsAndFormats(t *testing.T) {
 func TestRefusedCloneLeavesNothing(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	golden := s.goldenMachine()
-	s.refused(&types.InvalidArgument{}, s.outcome(golden.Clone(s.ctx, s.folder("vm"), "x", types.VirtualMachineCloneSpec{})))
+	s.refused(&types.InvalidArgument{},
+		s.outcome(golden.Clone(s.ctx, s.folder("vm"), "x", types.VirtualMachineCloneSpec{})))
 	s.refused(&types.DuplicateName{}, s.outcome(golden.cloneAs("golden", types.VirtualMachineCloneSpec{})))
 	s.refused(&types.InvalidName{}, s.outcome(golden.cloneAs(strings.Repeat("x", 80), types.VirtualMachineCloneSpec{})))
-	s.refused(&types.InvalidDeviceSpec{}, s.outcome(golden.cloneAs("x", types.VirtualMachineCloneSpec{Config: new(changing(diskAt(1000, 7, "")))})))
-	linked := types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{DiskMoveType: "createNewChildDiskBacking"}}
+	s.refused(&types.InvalidDeviceSpec{}, s.outcome(golden.cloneAs("x", types.VirtualMachineCloneSpec{
+		Config: new(changing(diskAt(1000, 7, ""))),
+	})))
+	linked := types.VirtualMachineCloneSpec{
+		Location: types.VirtualMachineRelocateSpec{DiskMoveType: "createNewChildDiskBacking"},
+	}
 	s.refused(&types.InvalidArgument{}, s.outcome(golden.cloneAs("x", linked)))
 	require.NoError(t, s.SetFreeSpace("datastore1", 1<<30))
 	s.refused(&types.NoDiskSpace{}, s.outcome(golden.cloneAs("x", types.VirtualMachineCloneSpec{})))
@@ -99,7 +117,9 @@ func TestRelocationConvertsAndKeepsData(t *testing.T) {
 	m.start()
 	target, host := s.find("Datastore", "Fast SSD 1"), s.find("HostSystem", "DC0_C0_H0")
 	require.NoError(t, s.outcome(m.Relocate(s.ctx, types.VirtualMachineRelocateSpec{Datastore: &target, Host: &host,
-		Disk: []types.VirtualMachineRelocateSpecDiskLocator{{DiskId: 2000, Datastore: target, DiskBackingInfo: &diskBacking{ThinProvisioned: new(true)}}},
+		Disk: []types.VirtualMachineRelocateSpecDiskLocator{
+			{DiskId: 2000, Datastore: target, DiskBackingInfo: &diskBacking{ThinProvisioned: new(true)}},
+		},
 	}, "")))
 	_, backing := m.disk(2000)
 	assert.True(t, *backing.ThinProvisioned)

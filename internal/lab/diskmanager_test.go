@@ -23,7 +23,9 @@ func TestDiskManagerTracksFormatAndSize(t *testing.T) {
 		return info[0].DiskType
 	}
 	const name, twin = "[Fast SSD 1] d/a b.vmdk", "[datastore1] twin.vmdk"
-	spec := &types.FileBackedVirtualDiskSpec{CapacityKb: 1 << 20, VirtualDiskSpec: types.VirtualDiskSpec{DiskType: "thin", AdapterType: "lsiLogic"}}
+	spec := &types.FileBackedVirtualDiskSpec{
+		CapacityKb: 1 << 20, VirtualDiskSpec: types.VirtualDiskSpec{DiskType: "thin", AdapterType: "lsiLogic"},
+	}
 	s.refused(&types.InvalidArgument{}, s.outcome(disks.CreateVirtualDisk(s.ctx, name, nil, spec)))
 	s.refused(&types.FileNotFound{}, s.outcome(disks.CreateVirtualDisk(s.ctx, name, dc, spec)))
 	require.NoError(t, object.NewFileManager(s.Admin()).MakeDirectory(s.ctx, "[Fast SSD 1] d", dc, true))
@@ -36,7 +38,8 @@ func TestDiskManagerTracksFormatAndSize(t *testing.T) {
 	require.NoError(t, s.outcome(disks.ExtendVirtualDisk(s.ctx, name, dc, 3<<20, nil)))
 	assert.Equal(t, "preallocated", formatOf(name))
 
-	s.refused(&types.NotImplemented{}, s.outcome(disks.CopyVirtualDisk(s.ctx, name, dc, twin, dc, &spec.VirtualDiskSpec, false)))
+	s.refused(&types.NotImplemented{},
+		s.outcome(disks.CopyVirtualDisk(s.ctx, name, dc, twin, dc, &spec.VirtualDiskSpec, false)))
 	require.NoError(t, s.outcome(disks.CopyVirtualDisk(s.ctx, name, dc, twin, dc, nil, false)))
 	s.refused(&types.FileAlreadyExists{}, s.outcome(disks.CopyVirtualDisk(s.ctx, name, dc, twin, dc, nil, true)))
 	assert.Equal(t, "payload", s.readExtent("[datastore1] twin-flat.vmdk"))
@@ -56,8 +59,10 @@ func TestRunningVMsLockTheirFiles(t *testing.T) {
 	assert.Equal(t, int64(8<<20), disk.CapacityInKB, "the file has the size, not the request")
 	owner.start()
 	s.refused(&types.FileLocked{}, s.outcome(other.PowerOn(s.ctx)))
-	s.refused(&types.FileLocked{}, s.outcome(object.NewVirtualDiskManager(s.Admin()).DeleteVirtualDisk(s.ctx, name, dc)))
-	s.refused(&types.FileLocked{}, s.outcome(object.NewFileManager(s.Admin()).DeleteDatastoreFile(s.ctx, "[datastore1] owner", dc)))
+	s.refused(&types.FileLocked{},
+		s.outcome(object.NewVirtualDiskManager(s.Admin()).DeleteVirtualDisk(s.ctx, name, dc)))
+	s.refused(&types.FileLocked{},
+		s.outcome(object.NewFileManager(s.Admin()).DeleteDatastoreFile(s.ctx, "[datastore1] owner", dc)))
 }
 
 func TestFilesAreTransferredMovedAndBrowsed(t *testing.T) {
@@ -70,9 +75,12 @@ func TestFilesAreTransferredMovedAndBrowsed(t *testing.T) {
 	}
 	require.Error(t, upload("nowhere/a.iso"))
 	require.NoError(t, upload("a 50%.iso"))
-	require.NoError(t, s.outcome(files.CopyDatastoreFile(s.ctx, "[datastore1] a 50%.iso", dc, "[datastore1] b.iso", dc, false)))
-	s.refused(&types.FileAlreadyExists{}, s.outcome(files.MoveDatastoreFile(s.ctx, "[datastore1] a 50%.iso", dc, "[datastore1] b.iso", dc, false)))
-	require.NoError(t, s.outcome(files.MoveDatastoreFile(s.ctx, "[datastore1] b.iso", dc, "[datastore1] golden/c.iso", dc, false)))
+	require.NoError(t,
+		s.outcome(files.CopyDatastoreFile(s.ctx, "[datastore1] a 50%.iso", dc, "[datastore1] b.iso", dc, false)))
+	s.refused(&types.FileAlreadyExists{},
+		s.outcome(files.MoveDatastoreFile(s.ctx, "[datastore1] a 50%.iso", dc, "[datastore1] b.iso", dc, false)))
+	require.NoError(t,
+		s.outcome(files.MoveDatastoreFile(s.ctx, "[datastore1] b.iso", dc, "[datastore1] golden/c.iso", dc, false)))
 	body, _, err := ds.Download(s.ctx, "golden/c.iso", &soap.DefaultDownload)
 	require.NoError(t, err)
 	defer body.Close()
@@ -83,12 +91,16 @@ func TestFilesAreTransferredMovedAndBrowsed(t *testing.T) {
 	browser, err := ds.Browser(s.ctx)
 	require.NoError(t, err)
 	task, err := browser.SearchDatastore(s.ctx, "[datastore1] golden", &types.HostDatastoreBrowserSearchSpec{
-		MatchPattern: []string{"*.vmdk"}, Query: []types.BaseFileQuery{&types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{CapacityKb: true}}},
+		MatchPattern: []string{"*.vmdk"}, Query: []types.BaseFileQuery{
+			&types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{CapacityKb: true}},
+		},
 	})
 	require.NoError(t, err)
 	info, err := task.WaitForResult(s.ctx)
 	require.NoError(t, err)
-	assert.Equal(t, []types.BaseFileInfo{&types.VmDiskFileInfo{FileInfo: types.FileInfo{Path: "golden.vmdk"}, CapacityKb: 8 << 20}},
+	assert.Equal(t, []types.BaseFileInfo{
+		&types.VmDiskFileInfo{FileInfo: types.FileInfo{Path: "golden.vmdk"}, CapacityKb: 8 << 20},
+	},
 		info.Result.(types.HostDatastoreBrowserSearchResults).File)
 
 	require.NoError(t, s.SetFreeSpace("datastore1", 0))

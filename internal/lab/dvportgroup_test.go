@@ -17,7 +17,9 @@ func TestDistributedPortGroupsMergeAndInherit(t *testing.T) {
 	dvs := object.NewDistributedVirtualSwitch(s.Admin(), s.find("VmwareDistributedVirtualSwitch", "DVS0"))
 	create := []types.DVPortgroupConfigSpec{{
 		Name: "a/b", Type: "earlyBinding", NumPorts: 4, Description: "old",
-		DefaultPortConfig: &types.VMwareDVSPortSetting{Vlan: &types.VmwareDistributedVirtualSwitchVlanIdSpec{VlanId: 12}},
+		DefaultPortConfig: &types.VMwareDVSPortSetting{
+			Vlan: &types.VmwareDistributedVirtualSwitchVlanIdSpec{VlanId: 12},
+		},
 	}}
 	require.NoError(t, s.outcome(dvs.AddPortgroup(s.ctx, create)))
 	s.refused(&types.DuplicateName{}, s.outcome(dvs.AddPortgroup(s.ctx, create)))
@@ -26,7 +28,9 @@ func TestDistributedPortGroupsMergeAndInherit(t *testing.T) {
 		return held[mo.DistributedVirtualPortgroup](s, group.Reference()).Config
 	}
 	change := func(sent types.VMwareDVSPortSetting) *types.VMwareDVSPortSetting {
-		require.NoError(t, s.outcome(group.Reconfigure(s.ctx, types.DVPortgroupConfigSpec{ConfigVersion: config().ConfigVersion, DefaultPortConfig: &sent})))
+		require.NoError(t, s.outcome(group.Reconfigure(s.ctx, types.DVPortgroupConfigSpec{
+			ConfigVersion: config().ConfigVersion, DefaultPortConfig: &sent,
+		})))
 		return config().DefaultPortConfig.(*types.VMwareDVSPortSetting)
 	}
 
@@ -39,15 +43,19 @@ func TestDistributedPortGroupsMergeAndInherit(t *testing.T) {
 	assert.EqualValues(t, 4, config().NumPorts)
 
 	teaming.Inherited = true
-	assert.False(t, *change(types.VMwareDVSPortSetting{UplinkTeamingPolicy: teaming}).UplinkTeamingPolicy.RollingOrder.Value)
+	assert.False(t,
+		*change(types.VMwareDVSPortSetting{UplinkTeamingPolicy: teaming}).UplinkTeamingPolicy.RollingOrder.Value)
 	mac := change(types.VMwareDVSPortSetting{
-		MacManagementPolicy: &types.DVSMacManagementPolicy{MacLearningPolicy: &types.DVSMacLearningPolicy{Enabled: true}},
+		MacManagementPolicy: &types.DVSMacManagementPolicy{
+			MacLearningPolicy: &types.DVSMacLearningPolicy{Enabled: true},
+		},
 	}).MacManagementPolicy
 	assert.True(t, mac.MacLearningPolicy.Enabled)
 	assert.Equal(t, new(false), mac.MacChanges)
 
 	assert.Equal(t, "old", config().Description)
-	s.sendVerbatim("ReconfigureDVPortgroup_Task", group.Reference(), "<spec><configVersion>3</configVersion><description></description></spec>")
+	s.sendVerbatim("ReconfigureDVPortgroup_Task", group.Reference(),
+		"<spec><configVersion>3</configVersion><description></description></spec>")
 	assert.Empty(t, config().Description)
 	require.NoError(t, s.outcome(group.Destroy(s.ctx)))
 	assert.NotContains(t, held[mo.HostSystem](s, s.find("HostSystem", "DC0_C0_H0")).Network, group.Reference())
@@ -57,9 +65,12 @@ func TestBadDistributedSettingsChangeNothing(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	r, err := s.AddDistributedNetwork("DVS0", "app")
 	require.NoError(t, err)
-	group, before := object.NewDistributedVirtualPortgroup(s.Admin(), r), held[mo.DistributedVirtualPortgroup](s, r).Config
+	group, before := object.NewDistributedVirtualPortgroup(s.Admin(), r), held[mo.DistributedVirtualPortgroup](s,
+		r).Config
 	send := func(version string, setting types.VMwareDVSPortSetting) error {
-		return s.outcome(group.Reconfigure(s.ctx, types.DVPortgroupConfigSpec{ConfigVersion: version, Description: "new", DefaultPortConfig: &setting}))
+		return s.outcome(group.Reconfigure(s.ctx, types.DVPortgroupConfigSpec{
+			ConfigVersion: version, Description: "new", DefaultPortConfig: &setting,
+		}))
 	}
 	s.refused(&types.ConcurrentAccess{}, send("", types.VMwareDVSPortSetting{}))
 	for _, vlan := range []types.BaseVmwareDistributedVirtualSwitchVlanSpec{
@@ -69,9 +80,10 @@ func TestBadDistributedSettingsChangeNothing(t *testing.T) {
 	} {
 		s.refused(&types.DvsFault{}, send("0", types.VMwareDVSPortSetting{Vlan: vlan}))
 	}
-	s.refused(&types.InvalidArgument{}, send("0", types.VMwareDVSPortSetting{UplinkTeamingPolicy: &types.VmwareUplinkPortTeamingPolicy{
-		UplinkPortOrder: &types.VMwareUplinkPortOrderPolicy{ActiveUplinkPort: []string{"Uplink 3"}},
-	}}))
+	s.refused(&types.InvalidArgument{},
+		send("0", types.VMwareDVSPortSetting{UplinkTeamingPolicy: &types.VmwareUplinkPortTeamingPolicy{
+			UplinkPortOrder: &types.VMwareUplinkPortOrderPolicy{ActiveUplinkPort: []string{"Uplink 3"}},
+		}}))
 	assert.Equal(t, before, held[mo.DistributedVirtualPortgroup](s, r).Config)
 
 	uplinks := s.find("DistributedVirtualPortgroup", "DVS0-DVUplinks")

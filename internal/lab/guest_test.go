@@ -20,7 +20,9 @@ func TestGuestBootsAndShutsDownInItsOwnTime(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	s.SetGuest("web", lab.Guest{Delay: time.Millisecond, DockerBridge: true, BlanksUserData: true})
 	m := s.newMachine("web")
-	m.set(configSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "secret"}}})
+	m.set(configSpec{
+		ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "secret"}},
+	})
 	m.start()
 	address, err := m.WaitForIP(s.ctx)
 	require.NoError(t, err)
@@ -74,11 +76,16 @@ func TestLockedCDRaisesAQuestion(t *testing.T) {
 }
 
 func linuxCustomization(macs ...string) types.CustomizationSpec {
-	spec := types.CustomizationSpec{Identity: &types.CustomizationLinuxPrep{HostName: &types.CustomizationFixedName{Name: "web"}, Domain: "lab.example"}}
+	spec := types.CustomizationSpec{
+		Identity: &types.CustomizationLinuxPrep{
+			HostName: &types.CustomizationFixedName{Name: "web"}, Domain: "lab.example",
+		},
+	}
 	for i, mac := range macs {
-		spec.NicSettingMap = append(spec.NicSettingMap, types.CustomizationAdapterMapping{MacAddress: mac, Adapter: types.CustomizationIPSettings{
-			Ip: &types.CustomizationFixedIp{IpAddress: fmt.Sprint("192.0.2.", i+1)}, SubnetMask: "255.255.255.0",
-		}})
+		spec.NicSettingMap = append(spec.NicSettingMap,
+			types.CustomizationAdapterMapping{MacAddress: mac, Adapter: types.CustomizationIPSettings{
+				Ip: &types.CustomizationFixedIp{IpAddress: fmt.Sprint("192.0.2.", i+1)}, SubnetMask: "255.255.255.0",
+			}})
 	}
 	return spec
 }
@@ -101,7 +108,9 @@ func TestCustomizationGoesByMACInSlotOrder(t *testing.T) {
 	require.NoError(t, s.outcome(m.PowerOff(s.ctx)))
 	s.refused(&types.NicSettingMismatch{}, s.outcome(m.Customize(s.ctx, linuxCustomization(first))))
 	s.refused(&types.CustomizationFault{}, s.outcome(m.Customize(s.ctx, linuxCustomization(second, first))))
-	s.refused(&types.UncustomizableGuest{}, s.outcome(m.Customize(s.ctx, types.CustomizationSpec{Identity: &types.CustomizationSysprep{}})))
+	s.refused(&types.UncustomizableGuest{}, s.outcome(m.Customize(s.ctx, types.CustomizationSpec{
+		Identity: &types.CustomizationSysprep{},
+	})))
 	require.NoError(t, s.outcome(m.Customize(s.ctx, linuxCustomization(first, second))))
 	assert.NotEmpty(t, m.state().Config.Tools.PendingCustomization)
 	s.refused(&types.CustomizationPending{}, s.outcome(m.Customize(s.ctx, linuxCustomization(first, second))))
@@ -119,11 +128,15 @@ func TestFailedCustomizationPostsASubclassEvent(t *testing.T) {
 	s.SetGuest("web", lab.Guest{CustomizationError: "no perl"})
 	named, err := object.NewCustomizationSpecManager(s.Admin()).GetCustomizationSpec(s.ctx, "linux-dhcp")
 	require.NoError(t, err)
-	m := s.machineAt(s.made(s.goldenMachine().cloneAs("web", types.VirtualMachineCloneSpec{Customization: &named.Spec, PowerOn: true})))
+	m := s.machineAt(s.made(s.goldenMachine().cloneAs("web", types.VirtualMachineCloneSpec{
+		Customization: &named.Spec, PowerOn: true,
+	})))
 	assert.False(t, m.nic(4000).Connectable.Connected)
 	assert.Empty(t, m.events("CustomizationFailed"))
 
-	collector, err := event.NewManager(s.Admin()).CreateCollectorForEvents(s.ctx, types.EventFilterSpec{EventTypeId: []string{"CustomizationUnknownFailure"}})
+	collector, err := event.NewManager(s.Admin()).CreateCollectorForEvents(s.ctx, types.EventFilterSpec{
+		EventTypeId: []string{"CustomizationUnknownFailure"},
+	})
 	require.NoError(t, err)
 	page, err := collector.LatestPage(s.ctx)
 	require.NoError(t, err)

@@ -38,7 +38,8 @@ func (s *site) importSpec(path string, params types.OvfCreateImportSpecParams) *
 	}
 	text, err := os.ReadFile(path)
 	require.NoError(s.t, err)
-	result, err := ovf.NewManager(s.Admin()).CreateImportSpec(s.ctx, string(text), s.rootPool(), s.find("Datastore", "datastore1"), &params)
+	result, err := ovf.NewManager(s.Admin()).CreateImportSpec(s.ctx, string(text), s.rootPool(),
+		s.find("Datastore", "datastore1"), &params)
 	require.NoError(s.t, err)
 	return result
 }
@@ -70,7 +71,10 @@ func (s *site) upload(item nfc.FileItem, content io.Reader) error {
 func streamDisk(t *testing.T, capacity uint64) []byte {
 	var disk bytes.Buffer
 	for _, sector := range []any{
-		vmdk.SparseExtentHeaderOnDisk{MagicNumber: 0x564d444b, Version: 3, Flags: 3 << 16, Capacity: capacity / 512, GDOffset: 1<<64 - 1, Overhead: 1},
+		vmdk.SparseExtentHeaderOnDisk{
+			MagicNumber: 0x564d444b, Version: 3, Flags: 3 << 16, Capacity: capacity / 512, GDOffset: 1<<64 - 1,
+			Overhead: 1,
+		},
 		vmdk.SparseGrainLBAHeaderOnDisk{CmpSize: 100},
 		vmdk.SparseMetaDataMarkerOnDisk{},
 	} {
@@ -87,7 +91,8 @@ func TestImportingACloudImage(t *testing.T) {
 			network, err := s.AddStandardNetwork("a/b")
 			require.NoError(t, err)
 			lease, info, err := s.startImport("ubuntu24.10.ovf", types.OvfCreateImportSpecParams{
-				EntityName: "web", DiskProvisioning: "eagerZeroedThick", NetworkMapping: []types.OvfNetworkMapping{{Name: "VM Network", Network: network}},
+				EntityName: "web", DiskProvisioning: "eagerZeroedThick",
+				NetworkMapping:  []types.OvfNetworkMapping{{Name: "VM Network", Network: network}},
 				PropertyMapping: []types.KeyValue{{Key: "hostname", Value: "web1"}},
 			})
 			require.NoError(t, err)
@@ -101,11 +106,17 @@ func TestImportingACloudImage(t *testing.T) {
 			s.refused(&types.InvalidState{}, lease.Abort(s.ctx, nil))
 
 			assert.Zero(t, s.Leases())
-			assert.Equal(t, []lab.Upload{{Path: "[datastore1] web/web.vmdk", Size: int64(len(disk)), SHA256: fmt.Sprintf("%x", sha256.Sum256(disk))}}, s.Uploads())
+			assert.Equal(t, []lab.Upload{
+				{
+					Path: "[datastore1] web/web.vmdk", Size: int64(len(disk)),
+					SHA256: fmt.Sprintf("%x", sha256.Sum256(disk)),
+				},
+			}, s.Uploads())
 			web := s.vmState("web")
 			assert.Equal(t, []types.ManagedObjectReference{network}, web.Network)
 			assert.EqualValues(t, 10<<30, firstDevice[*types.VirtualDisk](web).CapacityInBytes)
-			assert.Equal(t, new(true), firstDevice[*types.VirtualDisk](web).Backing.(*types.VirtualDiskFlatVer2BackingInfo).EagerlyScrub)
+			assert.Equal(t, new(true),
+				firstDevice[*types.VirtualDisk](web).Backing.(*types.VirtualDiskFlatVer2BackingInfo).EagerlyScrub)
 			if mode == lab.ESXi {
 				assert.Nil(t, web.Config.VAppConfig)
 			} else {
@@ -169,7 +180,8 @@ func TestADiskFromQemuIsAccepted(t *testing.T) {
 	s := newSite(t, lab.ESXi)
 	raw, packed := filepath.Join(t.TempDir(), "raw"), filepath.Join(t.TempDir(), "disk.vmdk")
 	require.NoError(t, os.WriteFile(raw, bytes.Repeat([]byte("content!"), 1<<17), 0o600))
-	require.NoError(t, exec.Command("qemu-img", "convert", "-O", "vmdk", "-o", "subformat=streamOptimized", raw, packed).Run())
+	require.NoError(t,
+		exec.Command("qemu-img", "convert", "-O", "vmdk", "-o", "subformat=streamOptimized", raw, packed).Run())
 	disk, err := os.ReadFile(packed)
 	require.NoError(t, err)
 	_, info, err := s.startImport("ubuntu24.10.ovf", types.OvfCreateImportSpecParams{})
@@ -185,14 +197,18 @@ func TestPublishedDescriptorsImport(t *testing.T) {
 	require.NoError(t, err)
 	require.NotEmpty(t, paths)
 	for _, name := range []string{
-		"photon5", "ttylinux", "multiple_disks", "mixed-disks", "disk-capacity-property", "properties", "configspec", "uber", "virtualsystemcollection",
+		"photon5", "ttylinux", "multiple_disks", "mixed-disks", "disk-capacity-property", "properties", "configspec",
+		"uber", "virtualsystemcollection",
 		"external/ovftoolresources/valid_disk", "external/ImportOvf2014/aag-2-vm-vapp",
-		"external/nostalgia-vmware-signed/ovf/sha1/Nostalgia", "external/vbs/efi-nvram", "external/ovf with media/sun-media/sun-media",
+		"external/nostalgia-vmware-signed/ovf/sha1/Nostalgia", "external/vbs/efi-nvram",
+		"external/ovf with media/sun-media/sun-media",
 	} {
 		paths = append(paths, filepath.Join(dir, name+".ovf"))
 	}
 	for _, path := range paths {
-		lease, info, err := s.startImport(path, types.OvfCreateImportSpecParams{EntityName: "import", DiskProvisioning: "thin"})
+		lease, info, err := s.startImport(path, types.OvfCreateImportSpecParams{
+			EntityName: "import", DiskProvisioning: "thin",
+		})
 		require.NoError(t, err, path)
 		for _, item := range info.Items {
 			require.NoError(t, s.upload(item, bytes.NewReader(streamDisk(t, 512))), path)
@@ -200,13 +216,16 @@ func TestPublishedDescriptorsImport(t *testing.T) {
 		require.NoError(t, lease.Abort(s.ctx, nil))
 		require.NoDirExists(t, s.File("[datastore1] import"), path)
 	}
-	assert.IsType(t, &types.OvfUnsupportedType{}, s.importSpec("unsupported-resourcetype.ovf", types.OvfCreateImportSpecParams{}).Error[0].Fault)
+	assert.IsType(t, &types.OvfUnsupportedType{},
+		s.importSpec("unsupported-resourcetype.ovf", types.OvfCreateImportSpecParams{}).Error[0].Fault)
 }
 
 func TestDeploymentOptionsChooseHardware(t *testing.T) {
 	s := newSite(t, lab.ESXi)
 	specFor := func(option string) *types.OvfCreateImportSpecResult {
-		return s.importSpec("deployment-configs.ovf", types.OvfCreateImportSpecParams{OvfManagerCommonParams: types.OvfManagerCommonParams{DeploymentOption: option}})
+		return s.importSpec("deployment-configs.ovf", types.OvfCreateImportSpecParams{
+			OvfManagerCommonParams: types.OvfManagerCommonParams{DeploymentOption: option},
+		})
 	}
 	for option, cpus := range map[string]int32{"small": 2, "": 8} {
 		config := specFor(option).ImportSpec.(*types.VirtualMachineImportSpec).ConfigSpec
@@ -227,9 +246,14 @@ func TestPasswordPropertiesAreWriteOnly(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	add := types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationAdd}
 	spec := types.VmConfigSpec{Property: []types.VAppPropertySpec{
-		{ArrayUpdateSpec: add, Info: &types.VAppPropertyInfo{Key: 1, Id: "secret", Type: "password(8..)", Value: "not shown"}},
+		{
+			ArrayUpdateSpec: add, Info: &types.VAppPropertyInfo{
+				Key: 1, Id: "secret", Type: "password(8..)", Value: "not shown",
+			},
+		},
 	}}
-	require.NoError(t, s.outcome(s.vm("golden-db").Reconfigure(s.ctx, types.VirtualMachineConfigSpec{VAppConfig: &spec})))
+	require.NoError(t,
+		s.outcome(s.vm("golden-db").Reconfigure(s.ctx, types.VirtualMachineConfigSpec{VAppConfig: &spec})))
 	app, state := s.vApp("golden-app")
 	require.NoError(t, app.UpdateConfig(s.ctx, types.VAppConfigSpec{VmConfigSpec: spec}))
 	want := types.VAppPropertyInfo{Key: 1, Id: "secret", Type: "password(8..)"}
@@ -249,8 +273,9 @@ func TestACollectionBecomesAVApp(t *testing.T) {
 		require.NoError(t, lease.Complete(s.ctx))
 		_, state := s.vApp("shop")
 		assert.Contains(t, state().VAppConfig.EntityConfig, types.VAppEntityConfigInfo{
-			Key: new(s.vm("vm-b2").Reference()), Tag: "vm-b2", StartOrder: 1, StartDelay: 22, WaitingForGuest: new(false),
-			StartAction: "powerOn", StopDelay: 62, StopAction: "suspend",
+			Key: new(s.vm("vm-b2").Reference()), Tag: "vm-b2", StartOrder: 1, StartDelay: 22,
+			WaitingForGuest: new(false),
+			StartAction:     "powerOn", StopDelay: 62, StopAction: "suspend",
 		})
 	})
 	t.Run("esxi", func(t *testing.T) {

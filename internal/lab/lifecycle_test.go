@@ -62,7 +62,8 @@ func TestTemplatesUpgradesAndRegistration(t *testing.T) {
 	s.refused(&types.AlreadyUpgraded{}, s.outcome(m.UpgradeVM(s.ctx, "vmx-17")))
 	require.NoError(t, s.outcome(m.UpgradeVM(s.ctx, "vmx-20")))
 	require.NoError(t, m.Unregister(s.ctx))
-	m = s.machineAt(s.made(s.folder("vm").RegisterVM(s.ctx, "[datastore1] golden/golden.vmx", "", false, s.rootPool(), nil)))
+	m = s.machineAt(s.made(s.folder("vm").RegisterVM(s.ctx, "[datastore1] golden/golden.vmx", "", false, s.rootPool(),
+		nil)))
 	assert.Equal(t, "vmx-20", m.state().Config.Version)
 	require.NoError(t, m.MarkAsTemplate(s.ctx))
 	assert.Equal(t, "[datastore1] golden/golden.vmtx", m.state().Summary.Config.VmPathName)
@@ -85,7 +86,9 @@ func TestEnvironmentBrowser(t *testing.T) {
 	versions, err := browser.QueryConfigOptionDescriptor(s.ctx)
 	require.NoError(t, err)
 	assert.Equal(t, "vmx-21", versions[len(versions)-1].Key)
-	option, err := browser.QueryConfigOption(s.ctx, &types.EnvironmentBrowserConfigOptionQuerySpec{GuestId: []string{"windows9_64Guest"}})
+	option, err := browser.QueryConfigOption(s.ctx, &types.EnvironmentBrowserConfigOptionQuerySpec{
+		GuestId: []string{"windows9_64Guest"},
+	})
 	require.NoError(t, err)
 	require.Len(t, option.GuestOSDescriptor, 1)
 	assert.Equal(t, "windowsGuest", option.GuestOSDescriptor[0].Family)

@@ -98,7 +98,9 @@ func diskAt(controller, unit int32, fileName string) *deviceSpec {
 	backing := &diskBacking{DiskMode: "persistent"}
 	backing.FileName = fileName
 	return &deviceSpec{Operation: "add", FileOperation: "create", Device: &types.VirtualDisk{
-		CapacityInKB: 1 << 20, VirtualDevice: types.VirtualDevice{ControllerKey: controller, UnitNumber: &unit, Backing: backing},
+		CapacityInKB: 1 << 20, VirtualDevice: types.VirtualDevice{
+			ControllerKey: controller, UnitNumber: &unit, Backing: backing,
+		},
 	}}
 }
 

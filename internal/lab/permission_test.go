@@ -17,12 +17,15 @@ func TestPermissionsMergeUnderTheStoredName(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	m, cluster := object.NewAuthorizationManager(s.Admin()), s.find("ClusterComputeResource", "DC0_C0")
 	for _, p := range []types.Permission{
-		{Principal: "OPS@lab.example", RoleId: -2}, {Principal: `lab\devs`, Group: true, RoleId: 4, Propagate: true}, {Principal: `lab.example\ops`, RoleId: -1},
+		{Principal: "OPS@lab.example", RoleId: -2}, {Principal: `lab\devs`, Group: true, RoleId: 4, Propagate: true},
+		{Principal: `lab.example\ops`, RoleId: -1},
 	} {
 		require.NoError(t, m.SetEntityPermissions(s.ctx, cluster, []types.Permission{p}))
 	}
 	want := []types.Permission{
-		{Entity: &cluster, Principal: `LAB\ops`, RoleId: -1}, {Entity: &cluster, Principal: `LAB\devs`, Group: true, RoleId: 4, Propagate: true},
+		{Entity: &cluster, Principal: `LAB\ops`, RoleId: -1}, {
+			Entity: &cluster, Principal: `LAB\devs`, Group: true, RoleId: 4, Propagate: true,
+		},
 	}
 	assert.Equal(t, want, held[mo.ClusterComputeResource](s, cluster).Permission)
 
@@ -37,7 +40,9 @@ func TestPermissionsMergeUnderTheStoredName(t *testing.T) {
 	s.refused(&types.NotFound{}, m.RemoveEntityPermission(s.ctx, cluster, "ops@lab.example", false))
 	require.NoError(t, m.RemoveEntityPermission(s.ctx, cluster, `lab\OPS`, false))
 	assert.Equal(t, want[1:], held[mo.ClusterComputeResource](s, cluster).Permission)
-	_, err = methods.ResetEntityPermissions(s.ctx, s.Admin(), &types.ResetEntityPermissions{This: m.Reference(), Entity: cluster})
+	_, err = methods.ResetEntityPermissions(s.ctx, s.Admin(), &types.ResetEntityPermissions{
+		This: m.Reference(), Entity: cluster,
+	})
 	require.NoError(t, err)
 	assert.Empty(t, held[mo.ClusterComputeResource](s, cluster).Permission)
 }
@@ -53,16 +58,20 @@ func TestBadPermissionsAreRefused(t *testing.T) {
 	s.refused(&types.NotFound{}, set(dc, `LAB\ops`, 77))
 	s.refused(&types.InvalidArgument{}, set(dc, `LAB\ops`, -3))
 	s.refused(&types.InvalidArgument{}, set(s.folder("vm").Reference(), `LAB\ops`, -2))
-	s.refused(&types.AuthMinimumAdminPermission{}, set(s.Admin().ServiceContent.RootFolder, "administrator@vsphere.local", -2))
+	s.refused(&types.AuthMinimumAdminPermission{},
+		set(s.Admin().ServiceContent.RootFolder, "administrator@vsphere.local", -2))
 	assert.Empty(t, held[mo.Datacenter](s, dc).Permission)
 }
 
 func TestDirectoryAnswersWithTheDomainsAlias(t *testing.T) {
-	for mode, tc := range map[lab.Mode]struct{ domain, want string }{lab.VCenter: {"lab.example", `LAB\ops`}, lab.ESXi: {"", "ops"}} {
+	for mode, tc := range map[lab.Mode]struct{ domain, want string }{
+		lab.VCenter: {"lab.example", `LAB\ops`}, lab.ESXi: {"", "ops"},
+	} {
 		t.Run(string(mode), func(t *testing.T) {
 			s := newSite(t, mode)
 			found, err := methods.RetrieveUserGroups(s.ctx, s.Admin(), &types.RetrieveUserGroups{
-				This: *s.Admin().ServiceContent.UserDirectory, Domain: tc.domain, SearchStr: "Ops", ExactMatch: true, FindUsers: true,
+				This: *s.Admin().ServiceContent.UserDirectory, Domain: tc.domain, SearchStr: "Ops", ExactMatch: true,
+				FindUsers: true,
 			})
 			require.NoError(t, err)
 			require.Len(t, found.Returnval, 1)

@@ -22,12 +22,16 @@ func (s *site) vmState(name string) mo.VirtualMachine {
 }
 
 func (s *site) cloneGolden(name string, folder *object.Folder) *object.VirtualMachine {
-	spec := types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{Pool: new(s.rootPool().Reference())}}
+	spec := types.VirtualMachineCloneSpec{
+		Location: types.VirtualMachineRelocateSpec{Pool: new(s.rootPool().Reference())},
+	}
 	return object.NewVirtualMachine(s.Admin(), s.made(s.vm("golden").Clone(s.ctx, folder, name, spec)))
 }
 
 func (s *site) moveInto(pool mo.Reference, moved ...types.ManagedObjectReference) error {
-	_, err := methods.MoveIntoResourcePool(s.ctx, s.Admin(), &types.MoveIntoResourcePool{This: pool.Reference(), List: moved})
+	_, err := methods.MoveIntoResourcePool(s.ctx, s.Admin(), &types.MoveIntoResourcePool{
+		This: pool.Reference(), List: moved,
+	})
 	return err
 }
 
@@ -45,11 +49,17 @@ func TestPoolsOnALoneHost(t *testing.T) {
 	memory := func(a types.ResourceAllocationInfo) *types.ResourceConfigSpec {
 		return &types.ResourceConfigSpec{MemoryAllocation: a}
 	}
-	require.NoError(t, outer.UpdateConfig(s.ctx, "", memory(types.ResourceAllocationInfo{Reservation: new(int64(100)), ExpandableReservation: new(false)})))
-	s.refused(&types.InsufficientMemoryResourcesFault{}, inner.UpdateConfig(s.ctx, "", memory(types.ResourceAllocationInfo{Reservation: new(int64(101))})))
-	require.NoError(t, outer.UpdateConfig(s.ctx, "", memory(types.ResourceAllocationInfo{Shares: &types.SharesInfo{Level: "high", Shares: 1}})))
+	require.NoError(t, outer.UpdateConfig(s.ctx, "", memory(types.ResourceAllocationInfo{
+		Reservation: new(int64(100)), ExpandableReservation: new(false),
+	})))
+	s.refused(&types.InsufficientMemoryResourcesFault{},
+		inner.UpdateConfig(s.ctx, "", memory(types.ResourceAllocationInfo{Reservation: new(int64(101))})))
+	require.NoError(t, outer.UpdateConfig(s.ctx, "", memory(types.ResourceAllocationInfo{
+		Shares: &types.SharesInfo{Level: "high", Shares: 1},
+	})))
 	assert.Equal(t, types.ResourceAllocationInfo{
-		Reservation: new(int64(100)), ExpandableReservation: new(false), Limit: new(int64(-1)), Shares: &types.SharesInfo{Level: "high", Shares: 327680},
+		Reservation: new(int64(100)), ExpandableReservation: new(false), Limit: new(int64(-1)),
+		Shares: &types.SharesInfo{Level: "high", Shares: 327680},
 	}, held[mo.ResourcePool](s, outer.Reference()).Summary.GetResourcePoolSummary().Config.MemoryAllocation)
 
 	s.refused(&types.InvalidArgument{}, s.moveInto(inner, outer.Reference()))
@@ -78,9 +88,13 @@ func TestDestroyingAFolderDeletesWhatIsInIt(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, inner.Reference(), s.find("Folder", "50%25"))
 	web := s.cloneGolden("web", outer)
-	require.NoError(t, s.outcome(inner.MoveInto(s.ctx, []types.ManagedObjectReference{web.Reference(), s.find("VirtualApp", "golden-app")})))
-	s.refused(&types.InvalidFolder{}, s.outcome(inner.MoveInto(s.ctx, []types.ManagedObjectReference{outer.Reference()})))
-	s.refused(&types.NotSupported{}, s.outcome(s.folder("host").MoveInto(s.ctx, []types.ManagedObjectReference{inner.Reference()})))
+	require.NoError(t, s.outcome(inner.MoveInto(s.ctx, []types.ManagedObjectReference{
+		web.Reference(), s.find("VirtualApp", "golden-app"),
+	})))
+	s.refused(&types.InvalidFolder{},
+		s.outcome(inner.MoveInto(s.ctx, []types.ManagedObjectReference{outer.Reference()})))
+	s.refused(&types.NotSupported{},
+		s.outcome(s.folder("host").MoveInto(s.ctx, []types.ManagedObjectReference{inner.Reference()})))
 	s.refused(&types.NotSupported{}, s.outcome(s.folder("vm").Destroy(s.ctx)))
 
 	require.NoError(t, s.outcome(outer.Destroy(s.ctx)))
@@ -95,20 +109,25 @@ func TestAutostartKeepsItsOrderWithoutGaps(t *testing.T) {
 		Name: "other", Files: &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"},
 	}, s.rootPool(), nil))
 	entry := func(vm types.ManagedObjectReference, order int32) types.AutoStartPowerInfo {
-		return types.AutoStartPowerInfo{Key: vm, StartOrder: order, StartAction: "powerOn", StopAction: "systemDefault", WaitForHeartbeat: "no"}
+		return types.AutoStartPowerInfo{
+			Key: vm, StartOrder: order, StartAction: "powerOn", StopAction: "systemDefault", WaitForHeartbeat: "no",
+		}
 	}
 	send := func(e types.AutoStartPowerInfo) error {
 		_, err := methods.ReconfigureAutostart(s.ctx, s.Admin(), &types.ReconfigureAutostart{
-			This: *held[mo.HostSystem](s, host).ConfigManager.AutoStartManager, Spec: types.HostAutoStartManagerConfig{PowerInfo: []types.AutoStartPowerInfo{e}},
+			This: *held[mo.HostSystem](s, host).ConfigManager.AutoStartManager,
+			Spec: types.HostAutoStartManagerConfig{PowerInfo: []types.AutoStartPowerInfo{e}},
 		})
 		return err
 	}
 	s.refused(&types.InvalidArgument{}, send(entry(golden, 2)))
 	require.NoError(t, send(entry(golden, 1)))
 	require.NoError(t, send(entry(other, 1)))
-	assert.Equal(t, []types.AutoStartPowerInfo{entry(other, 1), entry(golden, 2)}, held[mo.HostSystem](s, host).Config.AutoStart.PowerInfo)
+	assert.Equal(t, []types.AutoStartPowerInfo{entry(other, 1), entry(golden, 2)},
+		held[mo.HostSystem](s, host).Config.AutoStart.PowerInfo)
 	require.NoError(t, s.outcome(s.vm("other").Destroy(s.ctx)))
-	assert.Equal(t, []types.AutoStartPowerInfo{entry(golden, 1)}, held[mo.HostSystem](s, host).Config.AutoStart.PowerInfo)
+	assert.Equal(t, []types.AutoStartPowerInfo{entry(golden, 1)},
+		held[mo.HostSystem](s, host).Config.AutoStart.PowerInfo)
 }
 
 func TestStorageDRSAvoidsTheFullMember(t *testing.T) {
@@ -116,7 +135,9 @@ func TestStorageDRSAvoidsTheFullMember(t *testing.T) {
 	manager, roomy := object.NewStorageResourceManager(s.Admin()), s.find("Datastore", lab.RoomyPodMember)
 	spec := types.StoragePlacementSpec{
 		Type: "clone", Vm: new(s.vm("golden").Reference()), Folder: new(s.folder("vm").Reference()), CloneName: "web",
-		CloneSpec:        &types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{Pool: new(s.rootPool().Reference())}},
+		CloneSpec: &types.VirtualMachineCloneSpec{
+			Location: types.VirtualMachineRelocateSpec{Pool: new(s.rootPool().Reference())},
+		},
 		PodSelectionSpec: types.StorageDrsPodSelectionSpec{StoragePod: new(s.find("StoragePod", "pod1"))},
 	}
 	offer, err := manager.RecommendDatastores(s.ctx, spec)

@@ -49,7 +49,8 @@ func TestEveryEnumHasAValue(t *testing.T) {
 			}
 			m.start()
 			s.made(m.CreateSnapshot(s.ctx, "s", "", false, false))
-			everything, err := view.NewManager(s.Admin()).CreateContainerView(s.ctx, s.Admin().ServiceContent.RootFolder, nil, true)
+			everything, err := view.NewManager(s.Admin()).CreateContainerView(s.ctx,
+				s.Admin().ServiceContent.RootFolder, nil, true)
 			require.NoError(t, err)
 			entities, err := everything.Find(s.ctx, nil, property.Match{"name": "*"})
 			require.NoError(t, err)

@@ -41,7 +41,9 @@ func TestWhatARunningVMTakes(t *testing.T) {
 	hot.start()
 	s.refused(&types.CpuHotPlugNotSupported{}, cold.try(configSpec{NumCPUs: 2}))
 	s.refused(&types.MemoryHotPlugNotSupported{}, cold.try(configSpec{MemoryMB: 2048}))
-	for _, spec := range []configSpec{{CpuHotAddEnabled: new(true)}, {Firmware: "efi"}, {GuestId: "otherGuest"}, {NestedHVEnabled: new(true)}} {
+	for _, spec := range []configSpec{
+		{CpuHotAddEnabled: new(true)}, {Firmware: "efi"}, {GuestId: "otherGuest"}, {NestedHVEnabled: new(true)},
+	} {
 		s.refused(&types.InvalidPowerState{}, cold.try(spec))
 	}
 	s.refused(&types.InvalidPowerState{}, s.outcome(cold.UpgradeVM(s.ctx, "vmx-21")))
@@ -63,19 +65,28 @@ func TestEmptyElementsClearSettings(t *testing.T) {
 	}})
 	m.set(configSpec{NumCPUs: 2, BootOptions: &types.VirtualMachineBootOptions{}})
 	config := m.state().Config
-	assert.Equal(t, []any{"note", int64(5), 1}, []any{config.Annotation, config.BootOptions.BootDelay, len(config.BootOptions.BootOrder)})
-	s.sendVerbatim("ReconfigVM_Task", m.Reference(), "<spec><annotation/><bootOptions><bootDelay>0</bootDelay><bootOrder/></bootOptions></spec>")
+	assert.Equal(t, []any{"note", int64(5), 1}, []any{
+		config.Annotation, config.BootOptions.BootDelay, len(config.BootOptions.BootOrder),
+	})
+	s.sendVerbatim("ReconfigVM_Task", m.Reference(),
+		"<spec><annotation/><bootOptions><bootDelay>0</bootDelay><bootOrder/></bootOptions></spec>")
 	config = m.state().Config
-	assert.Equal(t, []any{"", int64(0), 0}, []any{config.Annotation, config.BootOptions.BootDelay, len(config.BootOptions.BootOrder)})
+	assert.Equal(t, []any{"", int64(0), 0}, []any{
+		config.Annotation, config.BootOptions.BootDelay, len(config.BootOptions.BootOrder),
+	})
 }
 
 func TestExtraConfigIgnoresCaseAndShadowedKeys(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	m := s.newMachine("web")
-	for _, pair := range [][2]string{{"guestinfo.Role", "a"}, {"GUESTINFO.ROLE", "b"}, {"numvcpus", "8"}, {"absent", ""}, {"gone", "x"}, {"gone", ""}} {
+	for _, pair := range [][2]string{
+		{"guestinfo.Role", "a"}, {"GUESTINFO.ROLE", "b"}, {"numvcpus", "8"}, {"absent", ""}, {"gone", "x"},
+		{"gone", ""},
+	} {
 		m.set(configSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: pair[0], Value: pair[1]}}})
 	}
-	assert.Equal(t, []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.Role", Value: "b"}}, m.state().Config.ExtraConfig)
+	assert.Equal(t, []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.Role", Value: "b"}},
+		m.state().Config.ExtraConfig)
 }
 
 func TestOVFPropertiesGoByKey(t *testing.T) {
@@ -89,7 +100,8 @@ func TestOVFPropertiesGoByKey(t *testing.T) {
 	s.refused(&types.InvalidArgument{}, send("add", types.VAppPropertyInfo{Key: 1}))
 	s.refused(&types.InvalidArgument{}, send("edit", types.VAppPropertyInfo{Key: 2}))
 	require.NoError(t, send("edit", types.VAppPropertyInfo{Key: 1, Value: "b"}))
-	assert.Equal(t, []types.VAppPropertyInfo{{Key: 1, Id: "role", Value: "b"}}, m.state().Config.VAppConfig.GetVmConfigInfo().Property)
+	assert.Equal(t, []types.VAppPropertyInfo{{Key: 1, Id: "role", Value: "b"}},
+		m.state().Config.VAppConfig.GetVmConfigInfo().Property)
 }
 
 func TestDiskEdits(t *testing.T) {
@@ -128,7 +140,10 @@ func TestDevicesGetRealKeys(t *testing.T) {
 	assert.Equal(t, "[Fast SSD 1] web/web.vmdk", backing.FileName)
 	_, backing = m.disk(3003)
 	assert.Equal(t, "[datastore1] web/web_1.vmdk", backing.FileName)
-	for _, bad := range []*deviceSpec{diskAt(1000, 0, ""), diskAt(1000, 7, ""), diskAt(1000, 99, ""), diskAt(1001, 0, ""), adding(sata), adding(nicOn("none"))} {
+	for _, bad := range []*deviceSpec{
+		diskAt(1000, 0, ""), diskAt(1000, 7, ""), diskAt(1000, 99, ""), diskAt(1001, 0, ""), adding(sata),
+		adding(nicOn("none")),
+	} {
 		assert.ErrorContains(t, m.try(changing(bad)), "Invalid configuration for device '0'")
 	}
 	s.refused(&types.InvalidDeviceOperation{}, m.try(changing(removing(m.hardware().FindByKey(15001)))))
@@ -141,7 +156,9 @@ func TestDevicesGetRealKeys(t *testing.T) {
 	assert.Nil(t, m.nic(4003).SlotInfo)
 	m.start()
 	nic := m.nic(4003)
-	assert.Equal(t, []any{int32(10), "Network adapter 4", "assigned", &types.VirtualDevicePciBusSlotInfo{PciSlotNumber: 1184}},
+	assert.Equal(t, []any{
+		int32(10), "Network adapter 4", "assigned", &types.VirtualDevicePciBusSlotInfo{PciSlotNumber: 1184},
+	},
 		[]any{*nic.UnitNumber, nic.DeviceInfo.GetDescription().Label, nic.AddressType, nic.SlotInfo})
 
 	inOrder := m.hardware()

@@ -19,7 +19,10 @@ import (
 
 func logIn(tb testing.TB, l *lab.Lab, user, password string) (*govmomi.Client, error) {
 	env := l.Env()
-	address := &url.URL{Scheme: "https", Host: net.JoinHostPort(env["VMWARE_HOST"], env["VMWARE_PORT"]), Path: "/sdk", User: url.UserPassword(user, password)}
+	address := &url.URL{
+		Scheme: "https", Host: net.JoinHostPort(env["VMWARE_HOST"], env["VMWARE_PORT"]), Path: "/sdk",
+		User: url.UserPassword(user, password),
+	}
 	return govmomi.NewClient(tb.Context(), address, true)
 }
 
@@ -91,7 +94,8 @@ func BenchmarkListTenThousandNames(b *testing.B) {
 	client, err := logIn(b, l, l.Env()["VMWARE_USER"], lab.Password)
 	require.NoError(b, err)
 	kind := []string{"VirtualMachine"}
-	everything, err := view.NewManager(client.Client).CreateContainerView(b.Context(), client.ServiceContent.RootFolder, kind, true)
+	everything, err := view.NewManager(client.Client).CreateContainerView(b.Context(), client.ServiceContent.RootFolder,
+		kind, true)
 	require.NoError(b, err)
 	for b.Loop() {
 		var content []types.ObjectContent

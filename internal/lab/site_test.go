@@ -42,7 +42,8 @@ func newSite(t *testing.T, mode lab.Mode) *site {
 // every lists the objects of a type that have a name, as the inventory spells it.
 func (s *site) every(kind, name string) (found []types.ManagedObjectReference) {
 	s.t.Helper()
-	v, err := view.NewManager(s.Admin()).CreateContainerView(s.ctx, s.Admin().ServiceContent.RootFolder, []string{kind}, true)
+	v, err := view.NewManager(s.Admin()).CreateContainerView(s.ctx, s.Admin().ServiceContent.RootFolder, []string{kind},
+		true)
 	require.NoError(s.t, err)
 	var content []types.ObjectContent
 	require.NoError(s.t, v.Retrieve(s.ctx, []string{kind}, []string{"name"}, &content))
@@ -106,7 +107,8 @@ func (*verbatim) Fault() *soap.Fault { return nil }
 
 func (s *site) sendVerbatim(method string, this types.ManagedObjectReference, arguments string) {
 	s.t.Helper()
-	body := fmt.Sprintf(`<%s xmlns="urn:vim25"><_this type="%s">%s</_this>%s</%[1]s>`, method, this.Type, this.Value, arguments)
+	body := fmt.Sprintf(`<%s xmlns="urn:vim25"><_this type="%s">%s</_this>%s</%[1]s>`, method, this.Type, this.Value,
+		arguments)
 	var reply verbatim
 	require.NoError(s.t, s.Admin().RoundTrip(s.ctx, &verbatim{body}, &reply))
 	require.Contains(s.t, reply.XML, method+"Response")
@@ -128,7 +130,8 @@ func TestFurtherClustersAndDatacentersHaveTheirOwnNetworks(t *testing.T) {
 
 	dc, err := s.AddDatacenter("DC1")
 	require.NoError(t, err)
-	assert.Equal(t, []types.ManagedObjectReference{s.find("Datastore", "DC1_DS0")}, held[mo.Datacenter](s, dc).Datastore)
+	assert.Equal(t, []types.ManagedObjectReference{s.find("Datastore", "DC1_DS0")},
+		held[mo.Datacenter](s, dc).Datastore)
 	assert.Len(t, s.every("Network", "VM Network"), 2)
 }
 

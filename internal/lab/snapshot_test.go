@@ -41,7 +41,9 @@ func TestRemovingSnapshotsFoldsTheirDeltas(t *testing.T) {
 
 	require.NoError(t, s.outcome(m.RemoveSnapshot(s.ctx, "first", false, nil)))
 	_, backing := m.disk(2000)
-	assert.Equal(t, []string{"[datastore1] web/web-000002.vmdk", "[datastore1] web/web.vmdk"}, []string{backing.FileName, backing.Parent.FileName})
+	assert.Equal(t, []string{"[datastore1] web/web-000002.vmdk", "[datastore1] web/web.vmdk"}, []string{
+		backing.FileName, backing.Parent.FileName,
+	})
 	s.sendVerbatim("RenameSnapshot", second, "<name>only</name><description/>")
 	root := m.state().Snapshot.RootSnapshotList[0]
 	assert.Equal(t, []string{"only", ""}, []string{root.Name, root.Description})

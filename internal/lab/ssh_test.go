@@ -83,7 +83,9 @@ func (c *console) fails(command string, wantStatus int, complaint string) {
 
 func (c *console) machine(id string) mo.VirtualMachine {
 	c.t.Helper()
-	return held[mo.VirtualMachine](c.site, types.ManagedObjectReference{Type: "VirtualMachine", Value: strings.TrimSpace(id)})
+	return held[mo.VirtualMachine](c.site, types.ManagedObjectReference{
+		Type: "VirtualMachine", Value: strings.TrimSpace(id),
+	})
 }
 
 func (c *console) text(datastorePath string) string {
@@ -130,7 +132,9 @@ func TestFaultsApplyToCommands(t *testing.T) {
 
 func TestQuirksOfTheTools(t *testing.T) {
 	c := newConsole(t)
-	for i, habit := range []lab.Habit{lab.DoesNothing, lab.FailsSilently, lab.ObjectGone, lab.HostdDown, lab.FailsFalsely} {
+	for i, habit := range []lab.Habit{
+		lab.DoesNothing, lab.FailsSilently, lab.ObjectGone, lab.HostdDown, lab.FailsFalsely,
+	} {
 		c.InjectQuirk(lab.Quirk{Command: "vmsvc/power.on", Nth: i + 1, Habit: habit})
 	}
 	for _, want := range []struct {

@@ -37,7 +37,9 @@ func TestVAppMembersHaveNoFolder(t *testing.T) {
 	s.refused(&types.InvalidArgument{}, err)
 	inner, err := app.CreateVApp(s.ctx, "inner", types.DefaultResourceConfigSpec(), types.VAppConfigSpec{}, nil)
 	require.NoError(t, err)
-	s.made(inner.CreateChildVM(s.ctx, types.VirtualMachineConfigSpec{Name: "child", Files: &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"}}, nil))
+	s.made(inner.CreateChildVM(s.ctx, types.VirtualMachineConfigSpec{
+		Name: "child", Files: &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"},
+	}, nil))
 	assert.Nil(t, s.vmState("child").Parent)
 	assert.Equal(t, inner.Reference(), *s.vmState("child").ParentVApp)
 
@@ -63,14 +65,16 @@ func TestVAppStartsInOrder(t *testing.T) {
 	update := func(entries ...types.VAppEntityConfigInfo) error {
 		return app.UpdateConfig(s.ctx, types.VAppConfigSpec{Annotation: "text", EntityConfig: entries})
 	}
-	s.refused(&types.InvalidIndexArgument{}, update(types.VAppEntityConfigInfo{Key: &web}, types.VAppEntityConfigInfo{Key: &web}))
+	s.refused(&types.InvalidIndexArgument{},
+		update(types.VAppEntityConfigInfo{Key: &web}, types.VAppEntityConfigInfo{Key: &web}))
 	assert.Empty(t, state().VAppConfig.Annotation)
 	require.NoError(t, update(types.VAppEntityConfigInfo{Key: &web, StopAction: "suspend"}))
 	s.sendVerbatim("UpdateVAppConfig", app.Reference(), fmt.Sprintf(
 		`<spec><entityConfig><key type="VirtualMachine">%s</key><startOrder>0</startOrder><startDelay>0</startDelay></entityConfig><annotation/></spec>`, web.Value))
 	assert.Empty(t, state().VAppConfig.Annotation)
 	assert.Equal(t, types.VAppEntityConfigInfo{
-		Key: &web, Tag: "golden-web", WaitingForGuest: new(false), StartAction: "powerOn", StopDelay: 120, StopAction: "suspend",
+		Key: &web, Tag: "golden-web", WaitingForGuest: new(false), StartAction: "powerOn", StopDelay: 120,
+		StopAction: "suspend",
 	}, state().VAppConfig.EntityConfig[1])
 
 	s.refused(&types.InvalidPowerState{}, s.outcome(app.PowerOff(s.ctx, false)))
@@ -95,8 +99,10 @@ func TestCloningAVApp(t *testing.T) {
 	require.NoError(t, err)
 	spec := types.VAppCloneSpec{
 		Location: s.find("Datastore", "Fast SSD 1"), VmFolder: new(s.folder("vm").Reference()), Provisioning: "thick",
-		NetworkMapping: []types.VAppCloneSpecNetworkMappingPair{{Source: s.find("Network", "VM Network"), Destination: group}},
-		Property:       []types.KeyValue{{Key: "nothing"}},
+		NetworkMapping: []types.VAppCloneSpecNetworkMappingPair{
+			{Source: s.find("Network", "VM Network"), Destination: group},
+		},
+		Property: []types.KeyValue{{Key: "nothing"}},
 	}
 	cloneAs := func(name string) error { return s.outcome(source.Clone(s.ctx, name, s.rootPool().Reference(), spec)) }
 	s.refused(&types.InvalidArgument{}, cloneAs("shop"))
@@ -112,7 +118,8 @@ func TestCloningAVApp(t *testing.T) {
 	assert.ElementsMatch(t, shop.Vm, held[mo.DistributedVirtualPortgroup](s, group).Vm)
 	db := held[mo.VirtualMachine](s, *shop.VAppConfig.EntityConfig[0].Key)
 	assert.Equal(t, "golden-db", db.Name)
-	assert.NotEqual(t, new(true), firstDevice[*types.VirtualDisk](db).Backing.(*types.VirtualDiskFlatVer2BackingInfo).EagerlyScrub)
+	assert.NotEqual(t, new(true),
+		firstDevice[*types.VirtualDisk](db).Backing.(*types.VirtualDiskFlatVer2BackingInfo).EagerlyScrub)
 	s.refused(&types.ResourceInUse{}, s.outcome(object.NewCommon(s.Admin(), group).Destroy(s.ctx)))
 
 	require.NoError(t, s.outcome(source.PowerOn(s.ctx)))

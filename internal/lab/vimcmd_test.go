@@ -48,7 +48,10 @@ func TestVimCmdOutput(t *testing.T) {
 func TestVimCmdPowerAndUpgrade(t *testing.T) {
 	c := newConsole(t)
 	c.ok("vim-cmd vmsvc/power.on $G; vim-cmd vmsvc/power.reset $G; vim-cmd vmsvc/device.connection $G 4000 0")
-	assert.False(t, object.VirtualDeviceList(c.machine(c.golden).Config.Hardware.Device).FindByKey(4000).GetVirtualDevice().Connectable.Connected)
+	assert.False(t,
+		object.VirtualDeviceList(c.machine(c.golden).Config.Hardware.Device).FindByKey(
+			4000,
+		).GetVirtualDevice().Connectable.Connected)
 	c.fails("vim-cmd vmsvc/power.on $G", 1, "Power on failed")
 	c.fails("vim-cmd vmsvc/upgrade $G vmx-20", 1, "InvalidPowerState")
 	c.fails("vim-cmd vmsvc/unregister $G", 1, "InvalidPowerState")
@@ -78,8 +81,11 @@ func TestVimCmdDisks(t *testing.T) {
 func TestVimCmdSnapshots(t *testing.T) {
 	c := newConsole(t)
 	assert.Equal(t, "Get Snapshot:\n", c.ok("vim-cmd vmsvc/snapshot.get $G"))
-	c.ok(`vim-cmd vmsvc/snapshot.create $G clean 'fresh install' 0 0; vim-cmd vmsvc/power.on $G; vim-cmd vmsvc/snapshot.create $G live '' 1 0`)
-	assert.Regexp(t, `(?s)^Get Snapshot:\n\|-ROOT\n--Snapshot Name +: clean\n.*Desciption +: fresh install\n.*\n--\|-CHILD\n----Snapshot Name +: live\n`,
+	c.ok(
+		`vim-cmd vmsvc/snapshot.create $G clean 'fresh install' 0 0; vim-cmd vmsvc/power.on $G; vim-cmd vmsvc/snapshot.create $G live '' 1 0`,
+	)
+	assert.Regexp(t,
+		`(?s)^Get Snapshot:\n\|-ROOT\n--Snapshot Name +: clean\n.*Desciption +: fresh install\n.*\n--\|-CHILD\n----Snapshot Name +: live\n`,
 		c.ok("vim-cmd vmsvc/snapshot.get $G"))
 	assert.Contains(t, c.text(goldenVMX), "golden-000002.vmdk")
 	c.ok("vim-cmd vmsvc/snapshot.revert $G 2 0")
@@ -88,7 +94,8 @@ func TestVimCmdSnapshots(t *testing.T) {
 
 	c.golden = strings.TrimSpace(c.ok(`vim-cmd vmsvc/unregister $G; vim-cmd solo/registervm "$PWD/golden/golden.vmx"`))
 	c.ok("vim-cmd vmsvc/snapshot.remove $G 1 1")
-	assert.Equal(t, "live", c.machine(c.golden).Snapshot.RootSnapshotList[0].Name, "children stay, even when asked to go")
+	assert.Equal(t, "live", c.machine(c.golden).Snapshot.RootSnapshotList[0].Name,
+		"children stay, even when asked to go")
 	c.ok("vim-cmd vmsvc/snapshot.removeall $G")
 	assert.Contains(t, c.text(goldenVMX), `"golden.vmdk"`)
 }
@@ -100,12 +107,16 @@ func TestVimCmdPools(t *testing.T) {
 		--mem-min-expandable=false --mem-shares=50 ha-root-pool lab`)
 	pool := c.find("ResourcePool", "lab")
 	require.Equal(t, "'vim.ResourcePool:"+pool.Value+"'\n", created)
-	c.ok("P=" + pool.Value + `; vim-cmd hostsvc/rsrc/pool_config_set --mem-min=64 $P; vim-cmd hostsvc/rsrc/rename $P 'a&b'
+	c.ok("P=" + pool.Value +
+		`; vim-cmd hostsvc/rsrc/pool_config_set --mem-min=64 $P; vim-cmd hostsvc/rsrc/rename $P 'a&b'
 		vim-cmd vmsvc/unregister $G; vim-cmd solo/registervm "$PWD/golden/golden.vmx" golden $P`)
 	got := held[mo.ResourcePool](c.site, pool)
-	assert.Equal(t, []int64{900, 64}, []int64{*got.Config.CpuAllocation.Limit, *got.Config.MemoryAllocation.Reservation})
+	assert.Equal(t, []int64{900, 64}, []int64{
+		*got.Config.CpuAllocation.Limit, *got.Config.MemoryAllocation.Reservation,
+	})
 	assert.Len(t, got.Vm, 1)
-	assert.Regexp(t, `<name>a&amp;b</name>\s+<objID>pool\d+</objID>\s+<path>host/user/pool\d+</path>`, c.ok("cat /etc/vmware/hostd/pools.xml"))
+	assert.Regexp(t, `<name>a&amp;b</name>\s+<objID>pool\d+</objID>\s+<path>host/user/pool\d+</path>`,
+		c.ok("cat /etc/vmware/hostd/pools.xml"))
 	c.ok("vim-cmd hostsvc/rsrc/destroy " + pool.Value)
 	c.fails("vim-cmd hostsvc/rsrc/pool_config_get "+pool.Value, 1, "deleted")
 }
@@ -116,21 +127,26 @@ func TestShellPermissions(t *testing.T) {
 		vim-cmd vimsvc/auth/entity_permission_add vim.VirtualMachine:$G ops false Starter true`)
 	assert.Equal(t, "ops", c.machine(c.golden).Permission[0].Principal)
 	assert.Contains(t, c.ok("vim-cmd vimsvc/auth/entity_permissions vim.VirtualMachine:$G"), `principal = "ops", `)
-	c.fails("vim-cmd vimsvc/auth/entity_permission_add vim.VirtualMachine:$G ops false Administrator true", 1, "Role not found")
+	c.fails("vim-cmd vimsvc/auth/entity_permission_add vim.VirtualMachine:$G ops false Administrator true", 1,
+		"Role not found")
 	c.ok("vim-cmd vimsvc/auth/entity_permission_remove vim.VirtualMachine:$G ops false")
 	assert.Empty(t, c.machine(c.golden).Permission)
 
-	assert.Regexp(t, `\nbackup +false +ReadOnly`, c.ok("esxcli system permission set --id=backup --role=ReadOnly; esxcli system permission list"))
+	assert.Regexp(t, `\nbackup +false +ReadOnly`,
+		c.ok("esxcli system permission set --id=backup --role=ReadOnly; esxcli system permission list"))
 	assert.NotContains(t, c.ok("esxcli system permission unset -i backup; esxcli system permission list"), "backup")
 }
 
 func TestVimCmdAutostart(t *testing.T) {
 	c := newConsole(t)
 	const update = "vim-cmd hostsvc/autostartmanager/update_autostartentry "
-	c.ok("vim-cmd hostsvc/autostartmanager/enable_autostart true; " + update + "$G PowerOn 30 1 systemDefault 40 systemDefault")
+	c.ok("vim-cmd hostsvc/autostartmanager/enable_autostart true; " + update +
+		"$G PowerOn 30 1 systemDefault 40 systemDefault")
 	config := c.host().Config.AutoStart
 	assert.True(t, *config.Defaults.Enabled)
-	assert.Equal(t, []int32{1, 30, 40}, []int32{config.PowerInfo[0].StartOrder, config.PowerInfo[0].StartDelay, config.PowerInfo[0].StopDelay})
+	assert.Equal(t, []int32{1, 30, 40}, []int32{
+		config.PowerInfo[0].StartOrder, config.PowerInfo[0].StartDelay, config.PowerInfo[0].StopDelay,
+	})
 
 	const disable = "$G PowerOff 1 -1 guestShutdown systemDefault systemDefault"
 	c.fails(update+disable, 1, "Invalid option '-1'")

@@ -102,7 +102,8 @@ func TestVmkfstoolsConvertsDisksOfQemuImg(t *testing.T) {
 		t.Skip("needs qemu-img")
 	}
 	c := newConsole(t)
-	raw, content := filepath.Join(t.TempDir(), "raw"), append(make([]byte, 1<<20), bytes.Repeat([]byte("data"), 1<<18)...)
+	raw := filepath.Join(t.TempDir(), "raw")
+	content := append(make([]byte, 1<<20), bytes.Repeat([]byte("data"), 1<<18)...)
 	require.NoError(t, os.WriteFile(raw, content, 0o600))
 	for _, args := range [][]string{
 		{"convert", "-O", "vmdk", "-o", "subformat=streamOptimized", raw, c.File("[datastore1] full.vmdk")},
@@ -110,6 +111,7 @@ func TestVmkfstoolsConvertsDisksOfQemuImg(t *testing.T) {
 	} {
 		require.NoError(t, exec.CommandContext(c.ctx, "qemu-img", args...).Run())
 	}
-	assert.Equal(t, "4294967296\n", c.ok("(vmkfstools -i full.vmdk a.vmdk; vmkfstools -i empty.vmdk b.vmdk) >/dev/null; stat -c %s b-flat.vmdk"))
+	assert.Equal(t, "4294967296\n",
+		c.ok("(vmkfstools -i full.vmdk a.vmdk; vmkfstools -i empty.vmdk b.vmdk) >/dev/null; stat -c %s b-flat.vmdk"))
 	assert.True(t, c.text("[datastore1] a-flat.vmdk") == string(content))
 }

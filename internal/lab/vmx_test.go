@@ -17,7 +17,8 @@ import (
 func (c *console) copyGolden(dropped string) (id string) {
 	c.t.Helper()
 	return strings.TrimSpace(c.ok(`mkdir copy; vmkfstools -i golden/golden.vmdk copy/golden.vmdk -d thin >/dev/null
-		grep -Eiv '^(` + dropped + `)' golden/golden.vmx >copy/copy.vmx; vim-cmd solo/registervm "$PWD/copy/copy.vmx" copy`))
+		grep -Eiv '^(` + dropped +
+		`)' golden/golden.vmx >copy/copy.vmx; vim-cmd solo/registervm "$PWD/copy/copy.vmx" copy`))
 }
 
 func macOf(config *types.VirtualMachineConfigInfo) string {
@@ -42,7 +43,9 @@ func TestEditsCountAfterReloadAndAreLostWhileRunning(t *testing.T) {
 	c.ok("vim-cmd vmsvc/reload $G")
 	assert.EqualValues(t, 2, c.machine(c.golden).Config.Hardware.NumCPU)
 
-	c.ok(`vim-cmd vmsvc/power.on $G; echo 'annotation = "lost"' >>golden/golden.vmx; vim-cmd vmsvc/power.off $G; vim-cmd vmsvc/reload $G`)
+	c.ok(
+		`vim-cmd vmsvc/power.on $G; echo 'annotation = "lost"' >>golden/golden.vmx; vim-cmd vmsvc/power.off $G; vim-cmd vmsvc/reload $G`,
+	)
 	assert.NotContains(t, c.text(goldenVMX), "lost")
 	assert.Empty(t, c.machine(c.golden).Config.Annotation)
 }
@@ -51,9 +54,13 @@ func TestAPIEditsRewriteTheFile(t *testing.T) {
 	c := newConsole(t)
 	machine := object.NewVirtualMachine(c.Admin(), c.machine(c.golden).Self)
 	require.NoError(t, c.outcome(machine.Reconfigure(c.ctx, types.VirtualMachineConfigSpec{
-		NumCPUs: 4, Annotation: "a\n\"b\"", ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "disk.EnableUUID", Value: "TRUE"}},
+		NumCPUs: 4, Annotation: "a\n\"b\"", ExtraConfig: []types.BaseOptionValue{
+			&types.OptionValue{Key: "disk.EnableUUID", Value: "TRUE"},
+		},
 	})))
-	assert.Subset(t, strings.Split(c.text(goldenVMX), "\n"), []string{`numvcpus = "4"`, `annotation = "a|0A|22b|22"`, `disk.EnableUUID = "TRUE"`})
+	assert.Subset(t, strings.Split(c.text(goldenVMX), "\n"), []string{
+		`numvcpus = "4"`, `annotation = "a|0A|22b|22"`, `disk.EnableUUID = "TRUE"`,
+	})
 	assert.True(t, *c.machine(c.golden).Config.Flags.DiskUuidEnabled)
 }
 
@@ -86,8 +93,11 @@ func TestACopyWithItsUUIDsAsksAQuestion(t *testing.T) {
 			c := newConsole(t)
 			id, done := c.copyGolden("nothing"), make(chan int)
 			go func() { _, status := c.send("vim-cmd vmsvc/power.on "+id, nil); done <- status }()
-			require.Eventually(t, func() bool { return c.machine(id).Runtime.Question != nil }, 10*time.Second, time.Millisecond)
-			assert.Contains(t, c.ok("vim-cmd vmsvc/message "+id), "   2. button.uuid.copiedTheVM (I Copied It) [default]\n")
+			require.Eventually(t, func() bool {
+				return c.machine(id).Runtime.Question != nil
+			}, 10*time.Second, time.Millisecond)
+			assert.Contains(t, c.ok("vim-cmd vmsvc/message "+id),
+				"   2. button.uuid.copiedTheVM (I Copied It) [default]\n")
 			c.ok("vim-cmd vmsvc/message " + id + " _vmx1 " + answer)
 			assert.Zero(t, <-done)
 			golden, config := c.machine(c.golden).Config, c.machine(id).Config
@@ -109,7 +119,9 @@ func TestPowerOnHidesItsReason(t *testing.T) {
 			c.ok("F=golden/golden.vmx; " + edit + "; vim-cmd vmsvc/reload $G")
 			out, status := c.send("vim-cmd vmsvc/power.on $G", nil)
 			assert.Equal(t, []any{"Powering on VM:\nPower on failed\n", 1}, []any{out, status})
-			task := c.ok(`vim-cmd vimsvc/task_info "$(vim-cmd vmsvc/get.tasklist $G | sed -n "s/.*Task:\(.*\)'.*/\1/p" | tail -1)"`)
+			task := c.ok(
+				`vim-cmd vimsvc/task_info "$(vim-cmd vmsvc/get.tasklist $G | sed -n "s/.*Task:\(.*\)'.*/\1/p" | tail -1)"`,
+			)
 			assert.Contains(t, task, reason)
 			assert.Contains(t, c.text("[datastore1] golden/vmware.log"), reason)
 		})
@@ -138,7 +150,9 @@ scsi0:0.fileName = "/vmfs/volumes/Fast SSD 1/data/a b.vmdk"
 			c := newConsole(t)
 			added, err := c.AddVMX("[datastore1] old/old.vmx", text)
 			require.NoError(t, err)
-			disks := object.VirtualDeviceList(c.machine(added.Value).Config.Hardware.Device).SelectByType(&types.VirtualDisk{})
+			disks := object.VirtualDeviceList(c.machine(added.Value).Config.Hardware.Device).SelectByType(
+				&types.VirtualDisk{},
+			)
 			require.Len(t, disks, strings.Count(text, `.vmdk"`))
 			assert.EqualValues(t, 1<<30, disks[0].(*types.VirtualDisk).CapacityInBytes)
 			c.ok("vim-cmd vmsvc/power.on " + added.Value)

@@ -29,7 +29,9 @@ func TestStandardPortGroupsAreKeptPerHost(t *testing.T) {
 	s.refused(&types.AlreadyExists{}, first.AddPortGroup(s.ctx, spec))
 	network := s.find("Network", "10.0.0.0%2f24 a%252fb")
 	assert.Len(t, held[mo.Network](s, network).Host, 2)
-	assert.Equal(t, &types.HostNetworkSecurityPolicy{AllowPromiscuous: new(true), MacChanges: new(false), ForgedTransmits: new(false)},
+	assert.Equal(t, &types.HostNetworkSecurityPolicy{
+		AllowPromiscuous: new(true), MacChanges: new(false), ForgedTransmits: new(false),
+	},
 		info().Portgroup[2].ComputedPolicy.Security)
 
 	spec.Policy = types.HostNetworkPolicy{}
@@ -42,7 +44,8 @@ func TestStandardPortGroupsAreKeptPerHost(t *testing.T) {
 	require.NoError(t, first.RemovePortGroup(s.ctx, spec.Name))
 	assert.Len(t, held[mo.Network](s, network).Host, 1)
 	require.NoError(t, second.RemovePortGroup(s.ctx, spec.Name))
-	assert.NotContains(t, held[mo.ClusterComputeResource](s, s.find("ClusterComputeResource", "DC0_C0")).Network, network)
+	assert.NotContains(t, held[mo.ClusterComputeResource](s, s.find("ClusterComputeResource", "DC0_C0")).Network,
+		network)
 	s.refused(&types.NotFound{}, first.RemovePortGroup(s.ctx, spec.Name))
 	s.refused(&types.ResourceInUse{}, first.RemovePortGroup(s.ctx, "Management Network"))
 }
@@ -51,14 +54,18 @@ func TestStandardSwitches(t *testing.T) {
 	s := newSite(t, lab.ESXi)
 	system, info := s.networkSystem("localhost.localdomain")
 	on := func(nic string) *types.HostVirtualSwitchSpec {
-		return &types.HostVirtualSwitchSpec{NumPorts: 128, Mtu: 9000, Bridge: &types.HostVirtualSwitchBondBridge{NicDevice: []string{nic}}}
+		return &types.HostVirtualSwitchSpec{
+			NumPorts: 128, Mtu: 9000, Bridge: &types.HostVirtualSwitchBondBridge{NicDevice: []string{nic}},
+		}
 	}
 	s.refused(&types.ResourceInUse{}, system.AddVirtualSwitch(s.ctx, "lab", on("vmnic0")))
 	s.refused(&types.InvalidArgument{}, system.AddVirtualSwitch(s.ctx, "lab", on("vmnic7")))
 	s.refused(&types.InvalidArgument{}, system.AddVirtualSwitch(s.ctx, "a/b", nil))
 	change := types.HostNetworkConfig{
-		Vswitch:   []types.HostVirtualSwitchConfig{{ChangeOperation: "add", Name: "lab", Spec: on("vmnic1")}},
-		Portgroup: []types.HostPortGroupConfig{{ChangeOperation: "add", Spec: &types.HostPortGroupSpec{Name: "inner", VswitchName: "lab", VlanId: -1}}},
+		Vswitch: []types.HostVirtualSwitchConfig{{ChangeOperation: "add", Name: "lab", Spec: on("vmnic1")}},
+		Portgroup: []types.HostPortGroupConfig{
+			{ChangeOperation: "add", Spec: &types.HostPortGroupSpec{Name: "inner", VswitchName: "lab", VlanId: -1}},
+		},
 	}
 	_, err := system.UpdateNetworkConfig(s.ctx, change, "modify")
 	s.refused(&types.InvalidArgument{}, err)
@@ -80,7 +87,8 @@ func TestCuttingOffManagementIsAViolation(t *testing.T) {
 	s := newSite(t, lab.VCenter)
 	s.violations = 1
 	system, info := s.networkSystem("DC0_C0_H0")
-	s.refused(&types.NetworkDisruptedAndConfigRolledBack{}, system.UpdateVirtualSwitch(s.ctx, "vSwitch0", types.HostVirtualSwitchSpec{NumPorts: 128}))
+	s.refused(&types.NetworkDisruptedAndConfigRolledBack{},
+		system.UpdateVirtualSwitch(s.ctx, "vSwitch0", types.HostVirtualSwitchSpec{NumPorts: 128}))
 	assert.Len(t, info().Vswitch[0].Pnic, 1)
 }
 

@@ -15,12 +15,15 @@ const indentStep = "   "
 
 // hostNames lists the types whose name on the host does not follow from a prefix.
 var hostNames = map[string]string{
-	"MethodFault": "vmodl.MethodFault", "LocalizedMethodFault": "vmodl.MethodFault", "LocalizableMessage": "vmodl.LocalizableMessage",
+	"MethodFault": "vmodl.MethodFault", "LocalizedMethodFault": "vmodl.MethodFault",
+	"LocalizableMessage":    "vmodl.LocalizableMessage",
 	"ManagedObjectNotFound": "vmodl.fault.ManagedObjectNotFound", "InvalidArgument": "vmodl.fault.InvalidArgument",
 	"NotSupported": "vmodl.fault.NotSupported", "SystemError": "vmodl.fault.SystemError",
-	"GuestInfo": "vim.vm.GuestInfo", "GuestNicInfo": "vim.vm.GuestInfo.NicInfo", "VirtualHardware": "vim.vm.VirtualHardware",
-	"AutoStartPowerInfo": "vim.host.AutoStartManager.AutoPowerInfo", "AutoStartDefaults": "vim.host.AutoStartManager.SystemDefaults",
-	"Permission": "vim.AuthorizationManager.Permission", "AuthorizationRole": "vim.AuthorizationManager.Role",
+	"GuestInfo": "vim.vm.GuestInfo", "GuestNicInfo": "vim.vm.GuestInfo.NicInfo",
+	"VirtualHardware":    "vim.vm.VirtualHardware",
+	"AutoStartPowerInfo": "vim.host.AutoStartManager.AutoPowerInfo",
+	"AutoStartDefaults":  "vim.host.AutoStartManager.SystemDefaults",
+	"Permission":         "vim.AuthorizationManager.Permission", "AuthorizationRole": "vim.AuthorizationManager.Role",
 	"ManagedObjectReference": "ManagedObjectReference",
 }
 
@@ -53,7 +56,8 @@ func Fault(fault types.BaseMethodFault, message string) string {
 }
 
 func dumpFault(fault types.BaseMethodFault, message, indent string) string {
-	return strings.TrimSuffix(dump(reflect.ValueOf(fault), indent), "}") + indentStep + `msg = "` + message + "\"\n" + indent + "}"
+	return strings.TrimSuffix(dump(reflect.ValueOf(fault), indent), "}") + indentStep + `msg = "` + message + "\"\n" +
+		indent + "}"
 }
 
 func dump(v reflect.Value, indent string) string {

@@ -23,7 +23,9 @@ type Result struct {
 }
 
 // Formatters holds the values of --formatter; "" is plain text.
-var Formatters = map[string]func(Result) string{"": Result.text, "xml": Result.xml, "csv": Result.csv, "keyvalue": Result.keyValue}
+var Formatters = map[string]func(Result) string{
+	"": Result.text, "xml": Result.xml, "csv": Result.csv, "keyvalue": Result.keyValue,
+}
 
 func (f Field) name() string { return strings.ReplaceAll(f.Label, " ", "") }
 
@@ -125,7 +127,8 @@ func (r Result) xml() string {
 	if r.List {
 		lines = element("list", `type="structure"`, lines)
 	}
-	return `<?xml version="1.0" encoding="utf-8"?>` + "\n" + `<output xmlns="http://www.vmware.com/Products/ESX/5.0/esxcli">` +
+	return `<?xml version="1.0" encoding="utf-8"?>` + "\n" +
+		`<output xmlns="http://www.vmware.com/Products/ESX/5.0/esxcli">` +
 		"\n<root>\n   " + strings.Join(lines, "\n   ") + "\n</root>\n</output>\n"
 }
 

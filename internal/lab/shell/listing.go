@@ -68,7 +68,8 @@ func stat(p *Process, opts options, names []string) int {
 		modified := fmt.Sprint(info.ModTime().Unix())
 		p.Printf("%s\n", strings.NewReplacer(
 			"%%", "%", "%n", name, "%s", fmt.Sprint(info.Size()), "%F", fileKind(info), "%Y", modified, "%Z", modified,
-			"%y", info.ModTime().UTC().Format("2006-01-02 15:04:05.000000000"), "%a", fmt.Sprintf("%o", info.Mode().Perm()),
+			"%y", info.ModTime().UTC().Format("2006-01-02 15:04:05.000000000"), "%a", fmt.Sprintf("%o",
+				info.Mode().Perm()),
 			"%i", fmt.Sprint(system.Ino), "%b", fmt.Sprint(system.Blocks), "%B", "512", "%U", "root",
 		).Replace(format))
 		return nil
@@ -169,7 +170,8 @@ func (s *search) add(option, value string, negate bool) (err error) {
 		minutes, err = strconv.Atoi(value)
 		test = func(_ string, info fs.FileInfo) bool {
 			age := int(time.Since(info.ModTime()).Minutes())
-			return value[0] == '+' && age > minutes || value[0] == '-' && age < -minutes || value[0] != '+' && age == minutes
+			return value[0] == '+' && age > minutes || value[0] == '-' && age < -minutes ||
+				value[0] != '+' && age == minutes
 		}
 	default:
 		return fmt.Errorf("unrecognized: %s", option)

@@ -66,8 +66,12 @@ func (p *Process) script(text string, params []string) int {
 		interp.CallHandler(route),
 		interp.ExecHandlers(func(interp.ExecHandlerFunc) interp.ExecHandlerFunc { return p.spawn }),
 		interp.OpenHandler(p.redirect),
-		interp.ReadDirHandler2(func(_ context.Context, name string) ([]fs.DirEntry, error) { return os.ReadDir(p.Real(name)) }),
-		interp.StatHandler(func(_ context.Context, name string, follow bool) (fs.FileInfo, error) { return p.stat(name, follow) }),
+		interp.ReadDirHandler2(func(_ context.Context, name string) ([]fs.DirEntry, error) {
+			return os.ReadDir(p.Real(name))
+		}),
+		interp.StatHandler(func(_ context.Context, name string, follow bool) (fs.FileInfo, error) {
+			return p.stat(name, follow)
+		}),
 		interp.AccessHandler(func(_ context.Context, name string, _ interp.AccessMode) error {
 			_, err := p.stat(name, true)
 			return err

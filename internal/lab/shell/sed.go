@@ -9,7 +9,9 @@ import (
 
 var (
 	// sedCommand matches an optional /pattern/, and then d, p or s/pattern/replacement/flags.
-	sedCommand     = regexp.MustCompile(`^(?:/((?:\\.|[^/\\])*)/)?\s*(?:(d|p)|s/((?:\\.|[^/\\])*)/((?:\\.|[^/\\])*)/([gp]*))$`)
+	sedCommand = regexp.MustCompile(
+		`^(?:/((?:\\.|[^/\\])*)/)?\s*(?:(d|p)|s/((?:\\.|[^/\\])*)/((?:\\.|[^/\\])*)/([gp]*))$`,
+	)
 	sedReplacement = regexp.MustCompile(`\\.|[&$]`)
 )
 

@@ -29,7 +29,9 @@ func start(t *testing.T) (server *shell.Server, datastore string) {
 	server, err := shell.Start(shell.Config{
 		User: "root", Password: "secret", Root: t.TempDir(),
 		Volumes: func() []shell.Volume {
-			return []shell.Volume{{Name: "fast ssd", UUID: "5f00-aa", Dir: datastore, Free: func() int64 { return 16 << 20 }}}
+			return []shell.Volume{{Name: "fast ssd", UUID: "5f00-aa", Dir: datastore, Free: func() int64 {
+				return 16 << 20
+			}}}
 		},
 		Locked: func(real string, _ bool) bool { return strings.HasSuffix(real, "busy-flat.vmdk") },
 	})
@@ -169,7 +171,9 @@ func BenchmarkUpload(b *testing.B) {
 	const size = 1 << 30
 	volume := shell.Volume{Name: "ds", UUID: "5f00-aa", Dir: b.TempDir()}
 	server, err := shell.Start(shell.Config{
-		User: "root", Password: "secret", Root: b.TempDir(), Volumes: func() []shell.Volume { return []shell.Volume{volume} },
+		User: "root", Password: "secret", Root: b.TempDir(), Volumes: func() []shell.Volume {
+			return []shell.Volume{volume}
+		},
 	})
 	require.NoError(b, err)
 	b.Cleanup(server.Close)

@@ -24,7 +24,9 @@ type binder struct {
 }
 
 // bind ties a key to a field. When reading, an absent key gives the field its default.
-func bind[T comparable](b *binder, key string, field *T, absent T, parse func(string) (T, error), format func(T) string) {
+func bind[T comparable](
+	b *binder, key string, field *T, absent T, parse func(string) (T, error), format func(T) string,
+) {
 	if !b.reading {
 		if *field != absent {
 			b.Set(key, format(*field))
@@ -48,7 +50,9 @@ func (b *binder) refuse(key string) {
 
 func (b *binder) text(key string, field *string, absent string) {
 	if b.reading || *field != "" {
-		bind(b, key, field, absent, func(s string) (string, error) { return s, nil }, func(s string) string { return s })
+		bind(b, key, field, absent, func(s string) (string, error) {
+			return s, nil
+		}, func(s string) string { return s })
 	}
 }
 

@@ -75,5 +75,7 @@ func (b *binder) writeBootOrder(c *types.VirtualMachineConfigInfo) {
 }
 
 func words(list string) []string {
-	return slices.Collect(strings.FieldsFuncSeq(strings.ToLower(list), func(r rune) bool { return r == ',' || r == ' ' }))
+	return slices.Collect(strings.FieldsFuncSeq(strings.ToLower(list), func(r rune) bool {
+		return r == ',' || r == ' '
+	}))
 }

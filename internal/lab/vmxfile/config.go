@@ -177,7 +177,9 @@ func (b *binder) shares(key string, field **types.SharesInfo, normal int32) {
 		return
 	}
 	s.Level = types.SharesLevel(strings.ToLower(cmp.Or(b.Get(key), "normal")))
-	if s.Shares = map[types.SharesLevel]int32{"low": normal / 2, "normal": normal, "high": normal * 2}[s.Level]; s.Shares == 0 {
+	if s.Shares = map[types.SharesLevel]int32{
+		"low": normal / 2, "normal": normal, "high": normal * 2,
+	}[s.Level]; s.Shares == 0 {
 		s.Level = types.SharesLevelCustom
 		number(b, key, &s.Shares, 0)
 	}

@@ -89,7 +89,9 @@ func (b *binder) writeDevices(devices object.VirtualDeviceList) {
 // readDevices replaces the devices that a file lists, and keeps the built-in ones.
 func (b *binder) readDevices(hardware *types.VirtualHardware) {
 	old := hardware.Device
-	devices := slices.DeleteFunc(slices.Clone(old), func(d types.BaseVirtualDevice) bool { return deviceName(d, old) != "" })
+	devices := slices.DeleteFunc(slices.Clone(old), func(d types.BaseVirtualDevice) bool {
+		return deviceName(d, old) != ""
+	})
 	add := func(name string, device types.BaseVirtualDevice, key, controller, unit int32) {
 		d := device.GetVirtualDevice()
 		d.Key, d.ControllerKey, d.UnitNumber = key, controller, &unit
@@ -121,8 +123,10 @@ func (b *binder) readDevices(hardware *types.VirtualHardware) {
 func (b *binder) device(name string, device types.BaseVirtualDevice) {
 	switch d := device.(type) {
 	case types.BaseVirtualSCSIController:
-		translated(b, name+".sharedBus", &d.GetVirtualSCSIController().SharedBus, [2]types.VirtualSCSISharing{"noSharing", "none"},
-			[2]types.VirtualSCSISharing{"virtualSharing", "virtual"}, [2]types.VirtualSCSISharing{"physicalSharing", "physical"})
+		translated(b, name+".sharedBus", &d.GetVirtualSCSIController().SharedBus,
+			[2]types.VirtualSCSISharing{"noSharing", "none"},
+			[2]types.VirtualSCSISharing{"virtualSharing", "virtual"},
+			[2]types.VirtualSCSISharing{"physicalSharing", "physical"})
 	case *types.VirtualDisk:
 		b.disk(name, d)
 	case *types.VirtualCdrom:
@@ -170,7 +174,8 @@ func (b *binder) nic(name string, card *types.VirtualEthernetCard) {
 		b.text(name+".networkName", &backing.DeviceName, "")
 	}
 	kind := strings.ToLower(card.AddressType)
-	translated(b, name+".addressType", &kind, [2]string{"generated", "generated"}, [2]string{"manual", "static"}, [2]string{"assigned", "vpx"})
+	translated(b, name+".addressType", &kind, [2]string{"generated", "generated"}, [2]string{"manual", "static"},
+		[2]string{"assigned", "vpx"})
 	if kind == "manual" {
 		b.text(name+".address", &card.MacAddress, "")
 	} else {

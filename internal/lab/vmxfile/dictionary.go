@@ -72,7 +72,9 @@ func (d *Dictionary) String() string {
 }
 
 func (d *Dictionary) index(key string) int {
-	return slices.IndexFunc(d.entries, func(e entry) bool { return len(e.key) == len(key) && strings.EqualFold(e.key, key) })
+	return slices.IndexFunc(d.entries, func(e entry) bool {
+		return len(e.key) == len(key) && strings.EqualFold(e.key, key)
+	})
 }
 
 // Lookup returns a key's value, and whether the file has the key.

@@ -12,7 +12,8 @@ var (
 
 	// irregular lists where a guestId's stem is spelt another way in the file.
 	irregular = strings.NewReplacer(
-		"7Server", "7srv", "8Server", "8srv", "9Server", "9srv", "winLonghorn", "longhorn", "windowsHyperV", "winHyperV",
+		"7Server", "7srv", "8Server", "8srv", "9Server", "9srv", "winLonghorn", "longhorn", "windowsHyperV",
+		"winHyperV",
 		"vmwarePhoton", "vmware-photon", "freebsd", "freeBSD", "Linux", "linux", "crx", "CRX",
 	)
 )

@@ -35,14 +35,17 @@ func Obstacle(d *Dictionary, devices []types.BaseVirtualDevice) string {
 	for _, device := range devices {
 		name := deviceName(device, devices)
 		switch device.(type) {
-		case *types.VirtualVmxnet3, *types.VirtualE1000e, *types.ParaVirtualSCSIController, *types.VirtualLsiLogicSASController, *types.VirtualNVMEController:
+		case *types.VirtualVmxnet3, *types.VirtualE1000e, *types.ParaVirtualSCSIController,
+			*types.VirtualLsiLogicSASController, *types.VirtualNVMEController:
 			if slots--; slots < 0 {
 				return "No PCIe slot available for " + strings.NewReplacer("eth", "Eth", "scsi", "SCSI").Replace(name)
 			}
 		}
-		if nic, ok := device.(types.BaseVirtualEthernetCard); ok && nic.GetVirtualEthernetCard().AddressType == "manual" {
+		if nic, ok := device.(types.BaseVirtualEthernetCard); ok &&
+			nic.GetVirtualEthernetCard().AddressType == "manual" {
 			mac := nic.GetVirtualEthernetCard().MacAddress
-			if _, err := net.ParseMAC(mac); err != nil || !staticRange.MatchString(mac) && !d.Is(name+".checkMACAddress", "false") {
+			if _, err := net.ParseMAC(mac); err != nil ||
+				!staticRange.MatchString(mac) && !d.Is(name+".checkMACAddress", "false") {
 				return fmt.Sprintf("'%s' is not an allowed static Ethernet address for %s", mac, name)
 			}
 		}
@@ -52,7 +55,8 @@ func Obstacle(d *Dictionary, devices []types.BaseVirtualDevice) string {
 
 func expressSlots(d *Dictionary) (slots int) {
 	for n := firstRootPort; n <= lastRootPort; n++ {
-		if bridge := fmt.Sprint("pciBridge", n); d.Is(bridge+".present", "true") && d.Is(bridge+".virtualDev", "pcieRootPort") {
+		if bridge := fmt.Sprint("pciBridge", n); d.Is(bridge+".present", "true") &&
+			d.Is(bridge+".virtualDev", "pcieRootPort") {
 			functions, _ := strconv.Atoi(d.Get(bridge + ".functions"))
 			slots += max(functions, 1)
 		}

@@ -99,9 +99,14 @@ func (b *binder) disk(name string, d *types.VirtualDisk) {
 	}
 	if backing, ok := d.Backing.(*types.VirtualDiskFlatVer2BackingInfo); ok {
 		b.fileName(name, &backing.FileName)
-		translated(b, name+".mode", &backing.DiskMode, [2]string{"persistent", "persistent"}, [2]string{"nonpersistent", "nonpersistent"},
-			[2]string{"independent_persistent", "independent-persistent"}, [2]string{"independent_nonpersistent", "independent-nonpersistent"})
-		translated(b, name+".sharing", &backing.Sharing, [2]string{"sharingNone", "none"}, [2]string{"sharingMultiWriter", "multi-writer"})
+		translated(b, name+".mode", &backing.DiskMode, [2]string{"persistent", "persistent"},
+			[2]string{"nonpersistent", "nonpersistent"},
+			[2]string{"independent_persistent", "independent-persistent"}, [2]string{
+				"independent_nonpersistent", "independent-nonpersistent",
+			})
+		translated(b, name+".sharing", &backing.Sharing, [2]string{"sharingNone", "none"}, [2]string{
+			"sharingMultiWriter", "multi-writer",
+		})
 		b.flag(name+".writeThrough", &backing.WriteThrough, false)
 	}
 	if optional(b, &d.StorageIOAllocation) {

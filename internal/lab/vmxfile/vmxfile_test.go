@@ -77,7 +77,9 @@ func written(config *types.VirtualMachineConfigInfo) *vmxfile.Dictionary {
 func TestRead(t *testing.T) {
 	_, c, err := read(strings.ReplaceAll(rich, "\n", "\r\n"))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a%2fb é", "say \"hi\"\n|", "windows9Server64Guest", "vmx-09", "efi", "564d0001-0203-0405-0607-08090a0b0c0d"},
+	assert.Equal(t, []string{
+		"a%2fb é", "say \"hi\"\n|", "windows9Server64Guest", "vmx-09", "efi", "564d0001-0203-0405-0607-08090a0b0c0d",
+	},
 		[]string{c.Name, c.Annotation, c.GuestId, c.Version, c.Firmware, c.Uuid})
 	assert.Equal(t, []int32{4, 2, 2048}, []int32{c.Hardware.NumCPU, *c.Hardware.NumCoresPerSocket, c.Hardware.MemoryMB})
 	assert.True(t, *c.CpuHotAddEnabled)
@@ -87,7 +89,8 @@ func TestRead(t *testing.T) {
 	assert.EqualValues(t, 5000, c.BootOptions.BootRetryDelay)
 	assert.Equal(t, []types.BaseVirtualMachineBootOptionsBootableDevice{
 		&types.VirtualMachineBootOptionsBootableEthernetDevice{DeviceKey: 4002},
-		&types.VirtualMachineBootOptionsBootableDiskDevice{DeviceKey: 32001}, &types.VirtualMachineBootOptionsBootableCdromDevice{},
+		&types.VirtualMachineBootOptionsBootableDiskDevice{DeviceKey: 32001},
+		&types.VirtualMachineBootOptionsBootableCdromDevice{},
 	}, c.BootOptions.BootOrder)
 	assert.Equal(t, []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.role", Value: "db"}}, c.ExtraConfig)
 
@@ -122,9 +125,11 @@ func TestWriteThenReadGivesTheSameVM(t *testing.T) {
 
 func TestGuestNames(t *testing.T) {
 	for name, id := range map[string]string{
-		"ubuntu-64": "ubuntu64Guest", "debian12-64": "debian12_64Guest", "rockylinux-64": "rockylinux_64Guest", "other": "otherGuest",
+		"ubuntu-64": "ubuntu64Guest", "debian12-64": "debian12_64Guest", "rockylinux-64": "rockylinux_64Guest",
+		"other":           "otherGuest",
 		"other5xlinux-64": "other5xLinux64Guest", "other-64": "otherGuest64", "vmware-photon-64": "vmwarePhoton64Guest",
-		"freeBSD13-64": "freebsd13_64Guest", "windows2019srvNext-64": "windows2019srvNext_64Guest", "vmkernel7": "vmkernel7Guest",
+		"freeBSD13-64": "freebsd13_64Guest", "windows2019srvNext-64": "windows2019srvNext_64Guest",
+		"vmkernel7": "vmkernel7Guest",
 	} {
 		assert.Equal(t, name, written(&types.VirtualMachineConfigInfo{GuestId: id}).Get("guestOS"))
 	}

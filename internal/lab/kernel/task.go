@@ -1,0 +1,84 @@
+package kernel
+
+import (
+	"cmp"
+	"strings"
+	"time"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/lab/vim"
+)
+
+const (
+	keptTasks   = 20000
+	recentTasks = 10
+)
+
+// Blocked is the result of a rule whose task goes on. It is handed the task, and ends it later.
+type Blocked func(*mo.Task)
+
+// startTask runs work inside a new task: at once, or when the task's running time is over.
+func (c *Call) startTask(method string, target vim.Ref, runFor time.Duration, work func() (any, vim.Fault)) vim.Ref {
+	task := c.NewTask(method, target)
+	task.Info.Reason = &types.TaskReasonUser{UserName: c.Session.UserName}
+	if method == "CloneVM_Task" {
+		runFor = cmp.Or(runFor, c.Options.CloneTime)
+	}
+	finish := func() {
+		result, f := c.Guard(work)
+		if resume, ok := result.(Blocked); ok {
+			resume(task)
+			return
+		}
+		FinishTask(task, result, f)
+	}
+	if runFor = cmp.Or(runFor, c.Options.TaskTime); runFor == 0 || c.Session.Key == adminSession {
+		finish()
+		return task.Self
+	}
+	c.After(runFor/2, func() {
+		if task.Info.State == types.TaskInfoStateRunning {
+			task.Info.Progress = 50
+		}
+	})
+	c.After(runFor, finish)
+	return task.Self
+}
+
+func (l *Lab) NewTask(method string, target vim.Ref) *mo.Task {
+	now := time.Now()
+	task := &mo.Task{}
+	task.Self = l.NewRef("Task", "task-")
+	operation := strings.TrimSuffix(strings.TrimSuffix(method, "_Task"), "VM")
+	if operation == "Reconfig" {
+		operation = "Reconfigure"
+	}
+	task.Info = types.TaskInfo{
+		Key: task.Self.Value, Task: task.Self, Name: method,
+		DescriptionId: target.Type + "." + vim.LowerFirst(operation),
+		State:         types.TaskInfoStateRunning, QueueTime: now, StartTime: &now, Reason: &types.TaskReasonSystem{},
+	}
+	if e, ok := l.Objects[target].(mo.Entity); ok {
+		entity := e.Entity()
+		task.Info.Entity, task.Info.EntityName = &target, entity.Name
+		entity.RecentTask = append(entity.RecentTask[max(0, len(entity.RecentTask)-recentTasks):], task.Self)
+	}
+	l.Objects[task.Self] = task
+	if l.tasks = append(l.tasks, task.Self); len(l.tasks) > keptTasks {
+		delete(l.Objects, l.tasks[0])
+		l.tasks = l.tasks[1:]
+	}
+	return task
+}
+
+func FinishTask(task *mo.Task, result any, f vim.Fault) {
+	task.Info.CompleteTime, task.Info.Progress = new(time.Now()), 0
+	if f != nil {
+		task.Info.State = types.TaskInfoStateError
+		task.Info.Error = &types.LocalizedMethodFault{Fault: f, LocalizedMessage: vim.FaultText(f)}
+		return
+	}
+	task.Info.State, task.Info.Result = types.TaskInfoStateSuccess, vim.Clone(result)
+}

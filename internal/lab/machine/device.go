@@ -1,0 +1,89 @@
+package machine
+
+import (
+	"slices"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/lab/kernel"
+	"plumb.vmware/internal/lab/storage"
+	"plumb.vmware/internal/lab/vim"
+)
+
+type Device = types.BaseVirtualDevice
+
+func DevicesOf[T any](devices []Device) []T {
+	var found []T
+	for _, d := range devices {
+		if t, ok := d.(T); ok {
+			found = append(found, t)
+		}
+	}
+	return found
+}
+
+// BackingFiles lists the files of disks, their parents included, and of media.
+func BackingFiles(devices []Device) []string {
+	var names []string
+	for _, d := range devices {
+		switch backing := d.GetVirtualDevice().Backing.(type) {
+		case *types.VirtualDiskFlatVer2BackingInfo:
+			for ; backing != nil; backing = backing.Parent {
+				names = append(names, backing.FileName)
+			}
+		case types.BaseVirtualDeviceFileBackingInfo:
+			names = append(names, backing.GetVirtualDeviceFileBackingInfo().FileName)
+		}
+	}
+	return names
+}
+
+type FlatBacking = types.VirtualDiskFlatVer2BackingInfo
+
+const MultiWriter = string(types.VirtualDiskSharingSharingMultiWriter)
+
+func BackingOf(disk *types.VirtualDisk) *FlatBacking { return disk.Backing.(*FlatBacking) }
+
+func FormatOf(backing *FlatBacking) string {
+	switch {
+	case vim.IsTrue(backing.ThinProvisioned):
+		return storage.ThinFormat
+	case vim.IsTrue(backing.EagerlyScrub):
+		return storage.EagerFormat
+	}
+	return storage.LazyFormat
+}
+
+// DiskFile is the file behind a disk that a VM holds.
+func DiskFile(l *kernel.Lab, disk *types.VirtualDisk) storage.File {
+	f, _ := storage.Resolve(l, BackingOf(disk).FileName)
+	return f
+}
+
+// DiskFiles lists the descriptors of a VM's disks, in its present state and in its snapshots.
+func (v *VM) DiskFiles() []string {
+	var names []string
+	for _, disk := range v.EveryDisk() {
+		names = append(names, BackingFiles([]Device{disk})...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (v *VM) EveryDisk() []*types.VirtualDisk {
+	disks := DevicesOf[*types.VirtualDisk](v.Devices())
+	for _, s := range v.Snapshots {
+		disks = append(disks, DevicesOf[*types.VirtualDisk](s.Config.Hardware.Device)...)
+	}
+	return disks
+}
+
+type PortBacking = types.VirtualEthernetCardDistributedVirtualPortBackingInfo
+
+func NicsOf(devices []Device) []*types.VirtualEthernetCard {
+	var nics []*types.VirtualEthernetCard
+	for _, nic := range DevicesOf[types.BaseVirtualEthernetCard](devices) {
+		nics = append(nics, nic.GetVirtualEthernetCard())
+	}
+	return nics
+}

@@ -1,0 +1,108 @@
+package permission
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/lab/kernel"
+	"plumb.vmware/internal/lab/vim"
+)
+
+// domain is an identity source. The server names its members by the alias, never by the DNS name.
+type domain struct{ name, alias string }
+
+var (
+	localDomain  = domain{}
+	ssoDomain    = domain{"vsphere.local", "VSPHERE.LOCAL"}
+	officeDomain = domain{"lab.example", "LAB"}
+)
+
+type principal struct {
+	domain domain
+	login  string
+	group  bool
+}
+
+// String gives the form that the server stores: login or ALIAS\login.
+func (p principal) String() string { return strings.TrimPrefix(p.domain.alias+`\`+p.login, `\`) }
+
+type directory struct {
+	domains    []domain
+	principals []principal
+}
+
+func installDirectory(l *kernel.Lab) {
+	kernel.OnRead(l, searchDirectory)
+}
+
+func AddDirectory(l *kernel.Lab) error {
+	d := kernel.State[directory](l)
+	d.domains = []domain{localDomain}
+	d.principals = []principal{{login: "root"}, {login: kernel.ReadOnlyUser}}
+	if !l.IsVCenter() {
+		d.principals = append(d.principals, principal{login: "dcui"}, principal{login: "ops"},
+			principal{login: "backup"})
+		return nil
+	}
+	d.domains = append(d.domains, ssoDomain, officeDomain)
+	d.principals = append(d.principals,
+		principal{ssoDomain, "Administrator", false}, principal{ssoDomain, "Administrators", true},
+		principal{officeDomain, "ops", false}, principal{officeDomain, "ops2", false},
+		principal{officeDomain, "backup", false},
+		principal{officeDomain, "devs", true}, principal{officeDomain, "domain admins", true},
+	)
+	kernel.Get[*mo.UserDirectory](l, *l.Content.UserDirectory).DomainList = []string{ssoDomain.name, officeDomain.name}
+	return nil
+}
+
+func (d *directory) domain(name string) (domain, bool) {
+	for _, known := range d.domains {
+		if strings.EqualFold(name, known.name) || strings.EqualFold(name, known.alias) {
+			return known, true
+		}
+	}
+	return domain{}, false
+}
+
+// find reads login, DOMAIN\login or login@domain, in any letter case.
+func (d *directory) find(written string, group bool) (principal, bool) {
+	domainName, login, qualified := strings.Cut(written, `\`)
+	if !qualified {
+		login, domainName, _ = strings.Cut(written, "@")
+	}
+	home, known := d.domain(domainName)
+	i := slices.IndexFunc(d.principals, func(p principal) bool {
+		return p.domain == home && p.group == group && strings.EqualFold(p.login, login)
+	})
+	if !known || i < 0 {
+		return principal{}, false
+	}
+	return d.principals[i], true
+}
+
+// searchDirectory compares the search text with the login alone, so a domain in it matches nothing.
+func searchDirectory(c *kernel.Call, _ *mo.UserDirectory, req *types.RetrieveUserGroups) (any, vim.Fault) {
+	if req.BelongsToGroup != "" || req.BelongsToUser != "" {
+		return nil, &types.NotSupported{}
+	}
+	d := kernel.State[directory](c.Lab)
+	home, known := d.domain(req.Domain)
+	if !known {
+		return nil, vim.Because(&types.NotFound{}, "The domain %s could not be found.", req.Domain)
+	}
+	matches := strings.Contains
+	if req.ExactMatch {
+		matches = strings.EqualFold
+	}
+	var found []types.UserSearchResult
+	for _, p := range d.principals {
+		wanted := p.group && req.FindGroups || !p.group && req.FindUsers
+		if wanted && p.domain == home && matches(strings.ToLower(p.login), strings.ToLower(req.SearchStr)) {
+			found = append(found, types.UserSearchResult{Principal: p.String(), FullName: p.login, Group: p.group})
+		}
+	}
+	return found, nil
+}

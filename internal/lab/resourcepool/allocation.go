@@ -1,0 +1,87 @@
+package resourcepool
+
+import (
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/lab/kernel"
+	"plumb.vmware/internal/lab/vim"
+)
+
+// poolResource is CPU in MHz, or memory in MB.
+type poolResource struct {
+	property     string
+	normalShares int32
+	of           func(*types.ResourceConfigSpec) *types.ResourceAllocationInfo
+	capacity     func(*types.HostHardwareSummary) int64
+	shortage     func(free, asked int64) vim.Fault
+}
+
+var poolResources = []poolResource{{
+	"spec.cpuAllocation", 4000,
+	func(s *types.ResourceConfigSpec) *types.ResourceAllocationInfo { return &s.CpuAllocation },
+	func(h *types.HostHardwareSummary) int64 { return int64(h.CpuMhz) * int64(h.NumCpuCores) },
+	func(free, asked int64) vim.Fault {
+		return &types.InsufficientCpuResourcesFault{Unreserved: free, Requested: asked}
+	},
+}, {
+	"spec.memoryAllocation", 163840,
+	func(s *types.ResourceConfigSpec) *types.ResourceAllocationInfo { return &s.MemoryAllocation },
+	func(h *types.HostHardwareSummary) int64 { return h.MemorySize >> 20 },
+	func(free, asked int64) vim.Fault {
+		return &types.InsufficientMemoryResourcesFault{Unreserved: free << 20, Requested: asked << 20}
+	},
+}}
+
+// allocate returns a pool's configuration with spec laid over it. A new pool needs every field.
+func allocate(
+	l *kernel.Lab, pool, parent *mo.ResourcePool, spec types.ResourceConfigSpec,
+) (types.ResourceConfigSpec, vim.Fault) {
+	config := vim.Clone(pool.Config)
+	if spec.ChangeVersion != "" && spec.ChangeVersion != config.ChangeVersion && config.Entity != nil {
+		return config, &types.ConcurrentAccess{}
+	}
+	for _, resource := range poolResources {
+		a := resource.of(&config)
+		vim.Overlay(a, resource.of(&spec))
+		if a.Reservation == nil || a.Limit == nil || a.ExpandableReservation == nil || a.Shares == nil ||
+			a.OverheadLimit != nil {
+			return config, vim.InvalidArgument(resource.property)
+		}
+		shares, known := map[types.SharesLevel]int32{
+			"low": resource.normalShares / 2, "normal": resource.normalShares, "high": resource.normalShares * 2,
+			"custom": a.Shares.Shares,
+		}[a.Shares.Level]
+		if !known || shares < 0 || *a.Reservation < 0 || *a.Limit != -1 && *a.Limit < *a.Reservation {
+			return config, vim.InvalidArgument(resource.property)
+		}
+		a.Shares.Shares = shares
+		if free := unreserved(l, resource, parent, pool.Self); *a.Reservation > free {
+			return config, vim.Because(resource.shortage(free, *a.Reservation),
+				"The parent resource pool has too little left to reserve.")
+		}
+	}
+	config.ChangeVersion = vim.NewUUID()
+	return config, nil
+}
+
+// unreserved is how much of a resource pool can give to one child, beside its other child pools.
+func unreserved(l *kernel.Lab, resource poolResource, pool *mo.ResourcePool, child vim.Ref) (free int64) {
+	own := resource.of(&pool.Config)
+	switch parent := l.ParentPool(pool); {
+	case parent == nil:
+		for _, host := range l.ComputeResource(pool.Owner).Host {
+			free += resource.capacity(kernel.Get[*mo.HostSystem](l, host).Summary.Hardware)
+		}
+	case !*own.ExpandableReservation:
+		free = *own.Reservation
+	default:
+		if free = unreserved(l, resource, parent, pool.Self); *own.Limit >= 0 {
+			free = min(free, *own.Limit)
+		}
+	}
+	for _, sibling := range vim.Without(pool.ResourcePool, child) {
+		free -= *resource.of(&l.Pool(sibling).Config).Reservation
+	}
+	return free
+}

@@ -1,0 +1,127 @@
+// Package storage holds datastores, their files and the virtual disks in them.
+package storage
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/lab/kernel"
+	"plumb.vmware/internal/lab/vim"
+)
+
+const datastoreCapacity = 64 << 40
+
+// Datastore is a real directory, <lab>/vmfs/volumes/<uuid>, with a link beside it under its name.
+type Datastore struct {
+	mo.Datastore
+	UUID string
+	Dir  string
+}
+
+// SetFreeSpace sets the room that a datastore reports and has for new disks. At 0 it is full.
+func SetFreeSpace(l *kernel.Lab, datastoreName string, bytes int64) error {
+	defer l.Lock()()
+	f, bad := Resolve(l, "["+datastoreName+"]")
+	if bad == nil {
+		f.Datastore.Summary.FreeSpace, f.Datastore.Info.GetDatastoreInfo().FreeSpace = bytes, bytes
+	}
+	return vim.AsError(bad)
+}
+
+type Datastores struct{ All []*Datastore }
+
+// AddDatastore mounts a new datastore of kind VMFS, NFS or vsan on hosts of one datacenter.
+// Its name must be new to the whole lab.
+func AddDatastore(l *kernel.Lab, name, kind string, hosts []*mo.HostSystem) (*Datastore, error) {
+	dc, self := l.DatacenterOf(hosts[0].Self), l.NewRef("Datastore", "datastore-")
+	ds := &Datastore{UUID: fmt.Sprintf("65a1%04x-7c3e9b10-42d6-000c29a1b2c3", l.Serial)}
+	if kind == "NFS" {
+		ds.UUID = fmt.Sprintf("9f3b%04x-5d21c7e8", l.Serial)
+	}
+	if !l.IsVCenter() {
+		self.Value = ds.UUID
+	}
+	ds.Dir = filepath.Join(l.Dir, "vmfs", "volumes", ds.UUID)
+	if err := os.MkdirAll(ds.Dir, 0o750); err != nil {
+		return nil, err
+	}
+	if err := os.Symlink(ds.UUID, filepath.Join(ds.Dir, "..", name)); err != nil {
+		return nil, err
+	}
+	l.AddEntity(ds, self, name, &dc.DatastoreFolder)
+	ds.describe(kind)
+	browser := &mo.HostDatastoreBrowser{
+		Self:      vim.Ref{Type: "HostDatastoreBrowser", Value: "datastoreBrowser-" + self.Value},
+		Datastore: []vim.Ref{self},
+	}
+	l.Objects[browser.Self], ds.Browser = browser, browser.Self
+	dc.Datastore = append(dc.Datastore, self)
+	list := kernel.State[Datastores](l)
+	list.All = append(list.All, ds)
+	for _, host := range hosts {
+		Mount(l, ds, host)
+	}
+	return ds, nil
+}
+
+func (ds *Datastore) describe(kind string) {
+	url := "ds:///vmfs/volumes/" + ds.UUID + "/"
+	ds.Summary = types.DatastoreSummary{
+		Datastore: new(ds.Self), Name: ds.Name, Url: url, Type: kind, Accessible: true, MaintenanceMode: "normal",
+		Capacity: datastoreCapacity, FreeSpace: datastoreCapacity / 2,
+	}
+	ds.Capability = types.DatastoreCapability{
+		DirectoryHierarchySupported: true, PerFileThinProvisioningSupported: kind == "VMFS",
+		TopLevelDirectoryCreateSupported: new(kind != "vsan"),
+	}
+	info := types.DatastoreInfo{Name: ds.Name, Url: url, FreeSpace: ds.Summary.FreeSpace, MaxFileSize: 62 << 40}
+	volume := types.HostFileSystemVolume{Type: kind, Name: ds.Name, Capacity: datastoreCapacity}
+	switch kind {
+	case "VMFS":
+		ds.Info = &types.VmfsDatastoreInfo{DatastoreInfo: info, Vmfs: &types.HostVmfsVolume{
+			HostFileSystemVolume: volume, Uuid: ds.UUID, MajorVersion: 6, Version: "6.82", BlockSizeMb: 1,
+			Extent: []types.HostScsiDiskPartition{{DiskName: "naa." + ds.UUID[:8], Partition: 1}},
+		}}
+	case "NFS":
+		ds.Info = &types.NasDatastoreInfo{DatastoreInfo: info, Nas: &types.HostNasVolume{
+			HostFileSystemVolume: volume, RemoteHost: "nas.lab.example", RemotePath: "/export/" + ds.Name,
+		}}
+	default:
+		ds.Info = &info
+	}
+}
+
+func Mount(l *kernel.Lab, ds *Datastore, host *mo.HostSystem) {
+	ds.Host = append(ds.Host, types.DatastoreHostMount{Key: host.Self, MountInfo: types.HostMountInfo{
+		Path: "/vmfs/volumes/" + ds.UUID, AccessMode: "readWrite", Mounted: new(true), Accessible: new(true),
+	}})
+	ds.Summary.MultipleHostAccess = new(len(ds.Host) > 1)
+	compute := l.ComputeResource(*host.Parent)
+	host.Datastore, compute.Datastore = vim.With(host.Datastore, ds.Self), vim.With(compute.Datastore, ds.Self)
+}
+
+// Room refuses a file that would not fit. A full datastore takes not even an empty one.
+func (ds *Datastore) Room(f File, bytes int64) vim.Fault {
+	if free := ds.Summary.FreeSpace; free <= 0 || bytes > free {
+		return &types.NoDiskSpace{FileFault: types.FileFault{File: f.String()}, Datastore: ds.Name}
+	}
+	return nil
+}
+
+func (ds *Datastore) consume(bytes int64) {
+	ds.Summary.FreeSpace -= bytes
+	ds.Info.GetDatastoreInfo().FreeSpace = ds.Summary.FreeSpace
+}
+
+func Reachable(host *mo.HostSystem, ds *Datastore) vim.Fault {
+	if !slices.Contains(host.Datastore, ds.Self) {
+		return vim.Because(&types.InvalidDatastore{Datastore: new(ds.Self), Name: ds.Name},
+			"Host %s cannot reach datastore '%s'.", host.Name, ds.Name)
+	}
+	return nil
+}
