@@ -70,7 +70,8 @@ func TestVAppStartsInOrder(t *testing.T) {
 	assert.Empty(t, state().VAppConfig.Annotation)
 	require.NoError(t, update(types.VAppEntityConfigInfo{Key: &web, StopAction: "suspend"}))
 	s.sendVerbatim("UpdateVAppConfig", app.Reference(), fmt.Sprintf(
-		`<spec><entityConfig><key type="VirtualMachine">%s</key><startOrder>0</startOrder><startDelay>0</startDelay></entityConfig><annotation/></spec>`, web.Value))
+		`<spec><entityConfig><key type="VirtualMachine">%s</key><startOrder>0</startOrder>`+
+			`<startDelay>0</startDelay></entityConfig><annotation/></spec>`, web.Value))
 	assert.Empty(t, state().VAppConfig.Annotation)
 	assert.Equal(t, types.VAppEntityConfigInfo{
 		Key: &web, Tag: "golden-web", WaitingForGuest: new(false), StartAction: "powerOn", StopDelay: 120,

@@ -24,8 +24,9 @@ func TestVimCmdOutput(t *testing.T) {
 	c := newConsole(t)
 	c.ok(`echo 'annotation = "a |22note|22|0A3 more"' >>golden/golden.vmx; vim-cmd vmsvc/reload $G`)
 	for command, want := range map[string]string{
-		"vim-cmd vmsvc/getallvms":                           "golden   [datastore1] golden/golden.vmx   ubuntu64Guest   vmx-19    a \"note\"\n3 more",
-		"vim-cmd vmsvc/get.summary $G":                      "Listsummary:\n\n(vim.vm.Summary) {\n   vm = 'vim.VirtualMachine:" + c.golden + "', \n",
+		"vim-cmd vmsvc/getallvms": "golden   [datastore1] golden/golden.vmx   ubuntu64Guest   vmx-19    a \"note\"\n3 more",
+		"vim-cmd vmsvc/get.summary $G": "Listsummary:\n\n(vim.vm.Summary) {\n" +
+			"   vm = 'vim.VirtualMachine:" + c.golden + "', \n",
 		"vim-cmd vmsvc/get.config $G":                       "   annotation = \"a \"note\"\n3 more\", \n",
 		"vim-cmd vmsvc/get.guest $G":                        "\n   ipAddress = <unset>, \n",
 		"vim-cmd vmsvc/get.runtime $G":                      `powerState = "poweredOff"`,

@@ -186,7 +186,8 @@ func cliRemoveUplink(_ *hostd.Tool, spec *types.HostVirtualSwitchSpec, given cli
 	if !slices.ContainsFunc(bond.NicDevice, removed) {
 		return cliErrorf("No such uplink: %s", given["uplink-name"])
 	}
-	if bond.NicDevice = slices.DeleteFunc(bond.NicDevice, removed); len(bond.NicDevice) == 0 {
+	bond.NicDevice = slices.DeleteFunc(bond.NicDevice, removed)
+	if len(bond.NicDevice) == 0 {
 		spec.Bridge = nil
 	}
 	order := vim.Made(&vim.Made(&vim.Made(&spec.Policy).NicTeaming).NicOrder)

@@ -66,6 +66,7 @@ func Install(l *kernel.Lab) {
 	})
 }
 
+// Post adds an event about a VM to the log.
 func Post(l *kernel.Lab, v *machine.VM, event types.BaseEvent, what string) {
 	l.Serial++
 	*event.GetEvent() = types.Event{

@@ -131,7 +131,8 @@ func createVirtualDisk(c *kernel.Call, _ *diskManager, req *types.CreateVirtualD
 	}
 	format, badSpec := specFormat(&spec.VirtualDiskSpec)
 	target, f := storage.ResolveIn(c.Lab, req.Name, req.Datacenter)
-	if f = cmp.Or(f, badSpec); f != nil {
+	f = cmp.Or(f, badSpec)
+	if f != nil {
 		return nil, f
 	}
 	if _, f := storage.CreateDisk(c.Lab, target, spec.CapacityKb<<10, format); f != nil {
@@ -162,7 +163,8 @@ func copyVirtualDisk(c *kernel.Call, _ *diskManager, req *types.CopyVirtualDisk_
 		}
 		format, f = specFormat(req.DestSpec.GetVirtualDiskSpec())
 	}
-	if f = cmp.Or(f, machine.CheckReadable(c.Lab, d.File)); f == nil {
+	f = cmp.Or(f, machine.CheckReadable(c.Lab, d.File))
+	if f == nil {
 		_, f = storage.CopyDisk(c.Lab, d.File, target, format)
 	}
 	return target.String(), f

@@ -93,7 +93,8 @@ func fileEnds(l *kernel.Lab, req *types.CopyDatastoreFile_Task) (source, target 
 	source, badSource := storage.ResolveIn(l, req.SourceName, req.SourceDatacenter)
 	target, badTarget := storage.ResolveIn(l, req.DestinationName,
 		cmp.Or(req.DestinationDatacenter, req.SourceDatacenter))
-	switch f = cmp.Or(badSource, badTarget); {
+	f = cmp.Or(badSource, badTarget)
+	switch {
 	case f != nil:
 	case !source.Exists():
 		f = storage.FileFault(source, fs.ErrNotExist)

@@ -24,7 +24,8 @@ func serveTransfer(l *kernel.Lab, w http.ResponseWriter, r *http.Request) {
 	status := 0
 	transfer := func(injected kernel.Fault) {
 		var local string
-		switch local, status = admitTransfer(l, r, name); {
+		local, status = admitTransfer(l, r, name)
+		switch {
 		case injected.Fail != nil:
 			status = http.StatusInternalServerError
 		case status != 0:

@@ -49,7 +49,8 @@ func ClearQuirks(l *kernel.Lab) {
 func meetQuirk(l *kernel.Lab, commandLine string) (met *armedQuirk) {
 	for _, q := range kernel.State[quirkList](l).armed {
 		if strings.Contains(commandLine, q.Command) {
-			if q.matches++; met == nil && (q.Nth == 0 || q.Nth == q.matches) {
+			q.matches++
+			if met == nil && (q.Nth == 0 || q.Nth == q.matches) {
 				met = q
 			}
 		}

@@ -8,8 +8,10 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// Authority is the host's authorization manager.
 func (t *Tool) Authority() vim.Ref { return *t.Content.AuthorizationManager }
 
+// HostRoles lists the roles that the host knows.
 func (t *Tool) HostRoles() []types.AuthorizationRole {
 	return kernel.Get[*mo.AuthorizationManager](t.Lab, t.Authority()).RoleList
 }

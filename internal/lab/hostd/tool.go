@@ -46,6 +46,7 @@ func AddTool(l *kernel.Lab, name string, run func(t *Tool, args []string) (statu
 	}
 }
 
+// Printf writes to standard output.
 func (t *Tool) Printf(format string, args ...any) { fmt.Fprintf(&t.stdout, format, args...) }
 
 // Fail writes a line to standard error, and returns status 1.

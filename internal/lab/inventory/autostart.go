@@ -34,6 +34,7 @@ func addAutoStarter(l *kernel.Lab, host *mo.HostSystem) {
 	l.Objects[m.Self], host.ConfigManager.AutoStartManager, host.Config.AutoStart = m, new(m.Self), &m.Config
 }
 
+// ForgetDepartedVMs drops the autostart entries of VMs that have left the host.
 func ForgetDepartedVMs(host *mo.HostSystem) {
 	config := host.Config.AutoStart
 	config.PowerInfo = closeOrderGaps(slices.DeleteFunc(config.PowerInfo, func(e types.AutoStartPowerInfo) bool {
@@ -98,6 +99,7 @@ func closeOrderGaps(entries []types.AutoStartPowerInfo) []types.AutoStartPowerIn
 	return entries
 }
 
+// OrderedCount counts the entries that have a place in the start order.
 func OrderedCount(entries []types.AutoStartPowerInfo) (n int32) {
 	for _, e := range entries {
 		if e.StartOrder > 0 {

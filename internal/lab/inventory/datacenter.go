@@ -8,6 +8,7 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// AddDatacenter adds a datacenter with its four folders.
 func AddDatacenter(l *kernel.Lab, parent *mo.Folder, name string) *mo.Datacenter {
 	dc := &mo.Datacenter{}
 	l.AddEntity(dc, l.FixedRef("Datacenter", "datacenter-", "ha-datacenter"), name, &parent.Self)
@@ -23,6 +24,7 @@ func AddDatacenter(l *kernel.Lab, parent *mo.Folder, name string) *mo.Datacenter
 	return dc
 }
 
+// AddCluster adds a cluster with no hosts.
 func AddCluster(l *kernel.Lab, parent *mo.Folder, name string, drs bool) *mo.ClusterComputeResource {
 	cluster := &mo.ClusterComputeResource{}
 	l.AddEntity(cluster, l.NewRef("ClusterComputeResource", "domain-c"), name, &parent.Self)
@@ -36,6 +38,7 @@ func AddCluster(l *kernel.Lab, parent *mo.Folder, name string, drs bool) *mo.Clu
 	return cluster
 }
 
+// AddLoneHost adds a host with a compute resource of its own.
 func AddLoneHost(l *kernel.Lab, parent *mo.Folder, name string) *mo.HostSystem {
 	compute := &mo.ComputeResource{Summary: &types.ComputeResourceSummary{}}
 	l.AddEntity(compute, l.FixedRef("ComputeResource", "domain-s", "ha-compute-res"), name, &parent.Self)

@@ -41,6 +41,7 @@ func createFolder(c *kernel.Call, parent *mo.Folder, req *types.CreateFolder) (a
 	return AddFolder(c.Lab, parent, name).Self, nil
 }
 
+// AddFolder adds a folder that holds what its parent holds.
 func AddFolder(l *kernel.Lab, parent *mo.Folder, name string) *mo.Folder {
 	folder := &mo.Folder{ChildType: slices.Clone(parent.ChildType)}
 	kind := map[string]string{

@@ -10,6 +10,7 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// AddHost adds a connected host with the factory's networks and no datastore.
 func AddHost(l *kernel.Lab, compute *mo.ComputeResource, name string) *mo.HostSystem {
 	host := &mo.HostSystem{Summary: vim.Clone(esx.HostSystem.Summary), Capability: &types.HostCapability{}}
 	l.AddEntity(host, l.FixedRef("HostSystem", "host-", "ha-host"), name, &compute.Self)

@@ -164,7 +164,8 @@ func propertyChanges(
 ) (changes []types.PropertyChange, now map[string]any) {
 	now = make(map[string]any, len(properties))
 	for _, p := range properties {
-		if now[p.Name] = before[p.Name]; !reflect.DeepEqual(before[p.Name], p.Val) {
+		now[p.Name] = before[p.Name]
+		if !reflect.DeepEqual(before[p.Name], p.Val) {
 			now[p.Name] = vim.Clone(p.Val)
 			changes = append(changes, types.PropertyChange{Name: p.Name, Op: types.PropertyChangeOpAssign, Val: p.Val})
 		}

@@ -35,6 +35,7 @@ func (l *Lab) SetParent(e mo.Entity, parent *vim.Ref) {
 	}
 }
 
+// RemoveEntity takes e out of its folder and out of the lab.
 func (l *Lab) RemoveEntity(e mo.Entity) {
 	l.SetParent(e, nil)
 	delete(l.Objects, e.Reference())
@@ -104,6 +105,7 @@ func (l *Lab) FreeName(sent string, siblings []vim.Ref) (string, vim.Fault) {
 	return name, nil
 }
 
+// SetName gives an entity an escaped name, unchecked.
 func SetName(e mo.Entity, name string) {
 	e.Entity().Name = name
 	if network := vim.Part[mo.Network](e); network != nil {

@@ -66,6 +66,7 @@ func (l *Lab) Violations() []string {
 	return slices.Clone(l.log.violations)
 }
 
+// Violate records something that no client may ever cause.
 func (l *Lab) Violate(format string, args ...any) {
 	l.log.Lock()
 	defer l.log.Unlock()
@@ -96,7 +97,8 @@ func (l *Lab) record(req Request) Fault {
 	var met Fault
 	for _, f := range slices.Backward(l.log.faults) {
 		if f.Method == "" || f.Method == req.Method {
-			if f.matches++; f.Nth == 0 || f.Nth == f.matches {
+			f.matches++
+			if f.Nth == 0 || f.Nth == f.matches {
 				met = f.Fault
 			}
 		}

@@ -79,7 +79,7 @@ type Lab struct {
 	cleanups []func()      // run by Close, without the lock
 	env      map[string]string
 	accounts map[string]account
-	sessions map[string]*session
+	sessions map[string]*Session
 	tasks    []vim.Ref
 	states   map[any]any
 	distort  func(*types.ObjectContent)
@@ -103,7 +103,7 @@ func New(opts Options) (*Lab, error) {
 	l := &Lab{
 		Options: opts, Version: defaultVersion(), Dir: dir, table: newRuleTable(), changed: make(chan struct{}),
 		Objects: map[vim.Ref]mo.Reference{}, env: map[string]string{}, states: map[any]any{},
-		accounts: map[string]account{}, sessions: map[string]*session{},
+		accounts: map[string]account{}, sessions: map[string]*Session{},
 	}
 	l.Ctx, l.stop = context.WithCancel(context.Background())
 	installSOAP(l)
@@ -164,6 +164,7 @@ func (l *Lab) Certificate() *x509.Certificate { return l.cert }
 // session, delayed or faulted, and may write under the free licence.
 func (l *Lab) Admin() *vim25.Client { return l.admin }
 
+// IsVCenter tells vCenter from a lone host.
 func (l *Lab) IsVCenter() bool { return l.Options.Mode == VCenter }
 
 // Lock takes the lab's lock for a change: defer l.lock()(). Releasing it wakes waiting clients.

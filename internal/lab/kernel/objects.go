@@ -41,6 +41,7 @@ func All[T mo.Reference](l *Lab) []T {
 	return found
 }
 
+// NewRef names a new object, with the next serial number after prefix.
 func (l *Lab) NewRef(kind, prefix string) vim.Ref {
 	l.Serial++
 	return vim.Ref{Type: kind, Value: prefix + strconv.Itoa(l.Serial)}

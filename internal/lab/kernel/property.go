@@ -21,7 +21,8 @@ func (c *Call) property(obj mo.Reference, path string) (value any, known bool) {
 		}
 	}
 	for path != "" {
-		if v = vim.Indirect(v); !v.IsValid() {
+		v = vim.Indirect(v)
+		if !v.IsValid() {
 			return nil, true
 		}
 		if v.Kind() != reflect.Struct {

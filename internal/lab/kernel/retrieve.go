@@ -191,7 +191,8 @@ func (t *traversal) visit(obj mo.Reference, skip bool, selections []types.BaseSe
 	for _, selection := range selections {
 		spec, ok := selection.(*types.TraversalSpec)
 		if !ok {
-			if spec = t.named[selection.GetSelectionSpec().Name]; spec == nil {
+			spec = t.named[selection.GetSelectionSpec().Name]
+			if spec == nil {
 				return vim.InvalidArgument("selectSet")
 			}
 		}

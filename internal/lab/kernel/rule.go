@@ -18,7 +18,7 @@ import (
 // Call is one method call in progress.
 type Call struct {
 	*Lab
-	Session *session        // nil before login
+	Session *Session        // nil before login
 	raw     []byte          // the request's XML; nil in process
 	client  context.Context // ends when the caller hangs up
 	header  http.Header     // of the reply

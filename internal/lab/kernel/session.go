@@ -27,7 +27,8 @@ type account struct {
 	readOnly bool
 }
 
-type session struct {
+// Session is one login.
+type Session struct {
 	types.UserSession
 	ReadOnly bool
 	Objects  map[vim.Ref]mo.Reference // views, collectors and filters, which end with the session
@@ -98,9 +99,9 @@ func (l *Lab) accepts(user, password string) bool {
 	return ok && a.password == password
 }
 
-func (l *Lab) openSession(key, user string) *session {
+func (l *Lab) openSession(key, user string) *Session {
 	now := time.Now()
-	l.sessions[key] = &session{
+	l.sessions[key] = &Session{
 		UserSession: types.UserSession{
 			Key: key, UserName: user, FullName: user, LoginTime: now, LastActiveTime: now, Locale: "en",
 			MessageLocale: "en",
@@ -119,13 +120,13 @@ func (l *Lab) endSession(key string) {
 	}
 }
 
-func (l *Lab) hasExpired(s *session) bool {
+func (l *Lab) hasExpired(s *Session) bool {
 	return l.Options.SessionTimeout > 0 && s.Key != adminSession &&
 		time.Since(s.LastActiveTime) > l.Options.SessionTimeout
 }
 
 // activeSession returns the session with that key, or nil, and restarts its idle time.
-func (l *Lab) activeSession(key string) *session {
+func (l *Lab) activeSession(key string) *Session {
 	s := l.sessions[key]
 	if s == nil {
 		return nil
@@ -174,5 +175,5 @@ func (l *Lab) Authenticate(r *http.Request) *Call {
 	if !l.accepts(user, password) {
 		return nil
 	}
-	return &Call{Lab: l, Session: &session{ReadOnly: l.accounts[strings.ToLower(user)].readOnly}}
+	return &Call{Lab: l, Session: &Session{ReadOnly: l.accounts[strings.ToLower(user)].readOnly}}
 }

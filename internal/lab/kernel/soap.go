@@ -32,7 +32,8 @@ func installSOAP(l *Lab) {
 	Route(l, "GET /sdk/vimServiceVersions.xml", func(l *Lab, w http.ResponseWriter, _ *http.Request) {
 		_, _ = fmt.Fprintf(w,
 			xml.Header+`<namespaces version="1.0"><namespace><name>urn:vim25</name><version>%s</version>`+
-				`<priorVersions><version>7.0.3.0</version><version>6.7.3</version><version>6.5</version></priorVersions>`+
+				`<priorVersions><version>7.0.3.0</version><version>6.7.3</version>`+
+				`<version>6.5</version></priorVersions>`+
 				`</namespace></namespaces>`, l.Version.API)
 	})
 }
@@ -113,9 +114,11 @@ func (c *Call) dispatch(req Request, injected Fault) (any, vim.Fault) {
 		if injected.Fail != nil {
 			return nil, injected.Fail
 		}
-		for _, check := range c.table.guards {
-			if f := check(c.Lab, req.This); f != nil && req.Write {
-				return nil, f
+		if req.Write {
+			for _, check := range c.table.guards {
+				if f := check(c.Lab, req.This); f != nil {
+					return nil, f
+				}
 			}
 		}
 		return c.run(req.Method, req.This, body)
@@ -126,6 +129,7 @@ func (c *Call) dispatch(req Request, injected Fault) (any, vim.Fault) {
 	return work()
 }
 
+// MayWrite refuses a read-only account, and any account under the free licence.
 func (c *Call) MayWrite(obj vim.Ref) vim.Fault {
 	switch {
 	case c.Session.Key == adminSession:

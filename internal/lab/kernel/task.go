@@ -34,7 +34,8 @@ func (c *Call) startTask(method string, target vim.Ref, runFor time.Duration, wo
 		}
 		FinishTask(task, result, f)
 	}
-	if runFor = cmp.Or(runFor, c.Options.TaskTime); runFor == 0 || c.Session.Key == adminSession {
+	runFor = cmp.Or(runFor, c.Options.TaskTime)
+	if runFor == 0 || c.Session.Key == adminSession {
 		finish()
 		return task.Self
 	}
@@ -47,6 +48,7 @@ func (c *Call) startTask(method string, target vim.Ref, runFor time.Duration, wo
 	return task.Self
 }
 
+// NewTask stores a running task, which FinishTask ends.
 func (l *Lab) NewTask(method string, target vim.Ref) *mo.Task {
 	now := time.Now()
 	task := &mo.Task{}
@@ -66,13 +68,15 @@ func (l *Lab) NewTask(method string, target vim.Ref) *mo.Task {
 		entity.RecentTask = append(entity.RecentTask[max(0, len(entity.RecentTask)-recentTasks):], task.Self)
 	}
 	l.Objects[task.Self] = task
-	if l.tasks = append(l.tasks, task.Self); len(l.tasks) > keptTasks {
+	l.tasks = append(l.tasks, task.Self)
+	if len(l.tasks) > keptTasks {
 		delete(l.Objects, l.tasks[0])
 		l.tasks = l.tasks[1:]
 	}
 	return task
 }
 
+// FinishTask ends a task with f, or with result if f is nil.
 func FinishTask(task *mo.Task, result any, f vim.Fault) {
 	task.Info.CompleteTime, task.Info.Progress = new(time.Now()), 0
 	if f != nil {

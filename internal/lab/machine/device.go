@@ -10,8 +10,10 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// Device is any virtual device.
 type Device = types.BaseVirtualDevice
 
+// DevicesOf returns the devices that are a T.
 func DevicesOf[T any](devices []Device) []T {
 	var found []T
 	for _, d := range devices {
@@ -38,12 +40,16 @@ func BackingFiles(devices []Device) []string {
 	return names
 }
 
+// FlatBacking is the backing of every disk that the lab holds.
 type FlatBacking = types.VirtualDiskFlatVer2BackingInfo
 
+// MultiWriter is the sharing of a disk that several VMs may write to.
 const MultiWriter = string(types.VirtualDiskSharingSharingMultiWriter)
 
+// BackingOf returns the backing of a disk that a VM holds.
 func BackingOf(disk *types.VirtualDisk) *FlatBacking { return disk.Backing.(*FlatBacking) }
 
+// FormatOf names the format that a backing's flags stand for.
 func FormatOf(backing *FlatBacking) string {
 	switch {
 	case vim.IsTrue(backing.ThinProvisioned):
@@ -70,6 +76,7 @@ func (v *VM) DiskFiles() []string {
 	return slices.Compact(names)
 }
 
+// EveryDisk lists a VM's disks, in its present state and in its snapshots.
 func (v *VM) EveryDisk() []*types.VirtualDisk {
 	disks := DevicesOf[*types.VirtualDisk](v.Devices())
 	for _, s := range v.Snapshots {
@@ -78,9 +85,11 @@ func (v *VM) EveryDisk() []*types.VirtualDisk {
 	return disks
 }
 
+// PortBacking puts a NIC on a distributed port group.
 type PortBacking = types.VirtualEthernetCardDistributedVirtualPortBackingInfo
 
-func NicsOf(devices []Device) []*types.VirtualEthernetCard {
+// NICsOf returns the network adapters of every model.
+func NICsOf(devices []Device) []*types.VirtualEthernetCard {
 	var nics []*types.VirtualEthernetCard
 	for _, nic := range DevicesOf[types.BaseVirtualEthernetCard](devices) {
 		nics = append(nics, nic.GetVirtualEthernetCard())

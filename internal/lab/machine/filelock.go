@@ -92,6 +92,7 @@ func HasChildren(l *kernel.Lab, d *storage.Disk) bool {
 	return false
 }
 
+// IsDiskUsed reports whether a VM other than except needs the disk, now or in a snapshot.
 func IsDiskUsed(l *kernel.Lab, f storage.File, except *VM) bool {
 	return slices.ContainsFunc(f.Datastore.Vm, func(r vim.Ref) bool {
 		v := kernel.Get[*VM](l, r)
@@ -112,6 +113,7 @@ func IsLockedOnHost(l *kernel.Lab, f storage.File, writing bool) bool {
 	return writing && strings.EqualFold(filepath.Ext(f.Path), ".iso") && CheckUnlocked(l, f, nil) != nil
 }
 
+// IsParentDisk reports whether a disk that a VM now has rests on this one.
 func IsParentDisk(l *kernel.Lab, name storage.File) bool {
 	return slices.ContainsFunc(name.Datastore.Vm, func(r vim.Ref) bool {
 		return slices.ContainsFunc(DevicesOf[*types.VirtualDisk](kernel.Get[*VM](l, r).Devices()), func(

@@ -22,6 +22,7 @@ type guestIdentity struct {
 	Addresses map[string][]netip.Prefix // by MAC; other NICs use DHCP
 }
 
+// At returns the VM that is registered from a file, or nil.
 func At(l *kernel.Lab, vmx storage.File) *VM {
 	for _, obj := range l.Objects { // a datastore does not list its invalid VMs
 		if v, ok := obj.(*VM); ok && v.VMX == vmx {
@@ -38,6 +39,7 @@ type Snapshot struct {
 	Parent *Snapshot
 }
 
+// DescendsFrom reports whether s lies below ancestor, at any depth.
 func (s *Snapshot) DescendsFrom(ancestor *Snapshot) bool {
 	return s.Parent != nil && (s.Parent == ancestor || s.Parent.DescendsFrom(ancestor))
 }
@@ -64,6 +66,7 @@ type VM struct {
 	LastSnapshot    int32
 }
 
+// Devices is empty for a VM that has no configuration.
 func (v *VM) Devices() object.VirtualDeviceList {
 	if v.Config == nil {
 		return nil
@@ -71,6 +74,7 @@ func (v *VM) Devices() object.VirtualDeviceList {
 	return v.Config.Hardware.Device
 }
 
+// IsRunning is false for a suspended VM.
 func (v *VM) IsRunning() bool { return v.Runtime.PowerState == PoweredOn }
 
 // Need refuses a VM that is not in the given power state.

@@ -49,7 +49,8 @@ func inheritedSettings(config *types.VMwareDVSConfigInfo) *types.VMwareDVSPortSe
 }
 
 func markInherited(v reflect.Value) {
-	if v = vim.Indirect(v); v.Kind() != reflect.Struct {
+	v = vim.Indirect(v)
+	if v.Kind() != reflect.Struct {
 		return
 	}
 	if policy, ok := v.Addr().Interface().(*types.InheritablePolicy); ok {

@@ -55,6 +55,7 @@ func installDVPortgroup(l *kernel.Lab) {
 	})
 }
 
+// AddDVPortgroup adds a port group, which every host of the switch then reaches.
 func AddDVPortgroup(l *kernel.Lab, dvs *DVSwitch, spec types.DVPortgroupConfigSpec) (*DVPortgroup, vim.Fault) {
 	if spec.Name == "" {
 		return nil, &types.InvalidName{}
@@ -100,7 +101,8 @@ func configureDVPortgroup(
 	})
 	if spec.Name != "" {
 		var f vim.Fault
-		if config.Name, f = l.FreeName(spec.Name, rivalGroups(l, dvs, group)); f != nil {
+		config.Name, f = l.FreeName(spec.Name, rivalGroups(l, dvs, group))
+		if f != nil {
 			return config, f
 		}
 	}
@@ -140,7 +142,7 @@ func rivalGroups(l *kernel.Lab, dvs *DVSwitch, group *DVPortgroup) []vim.Ref {
 
 func portsInUse(l *kernel.Lab, group *DVPortgroup) (ports int32) {
 	for _, r := range group.Vm {
-		for _, nic := range machine.NicsOf(kernel.Get[*machine.VM](l, r).Devices()) {
+		for _, nic := range machine.NICsOf(kernel.Get[*machine.VM](l, r).Devices()) {
 			if Backs(l, group, nic.Backing) {
 				ports++
 			}

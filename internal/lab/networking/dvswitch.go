@@ -39,6 +39,7 @@ func EquipDVSwitch(l *kernel.Lab, dvs *DVSwitch) vim.Fault {
 	return f
 }
 
+// AddDVSwitch adds a bare distributed switch, which EquipDVSwitch completes.
 func AddDVSwitch(
 	l *kernel.Lab, dc *mo.Datacenter, name string, hosts []*mo.HostSystem,
 ) *mo.VmwareDistributedVirtualSwitch {

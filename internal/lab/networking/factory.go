@@ -9,8 +9,13 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// FactoryNetwork is vSwitch0 on vmnic0 with VM Network, and the free vmnic1.
 func FactoryNetwork() *types.HostNetworkInfo {
-	const switchKey, groupKey, uplinkKey = "key-vim.host.VirtualSwitch-vSwitch0", "key-vim.host.PortGroup-VM Network", "key-vim.host.PhysicalNic-vmnic"
+	const (
+		switchKey = "key-vim.host.VirtualSwitch-vSwitch0"
+		groupKey  = "key-vim.host.PortGroup-VM Network"
+		uplinkKey = "key-vim.host.PhysicalNic-vmnic"
+	)
 	policy := types.HostNetworkPolicy{
 		Security: &types.HostNetworkSecurityPolicy{
 			AllowPromiscuous: new(false), MacChanges: new(false), ForgedTransmits: new(false),

@@ -102,7 +102,7 @@ func ListPorts(l *kernel.Lab, host *mo.HostSystem) {
 	}
 	for _, r := range host.Vm {
 		if v := kernel.Get[*machine.VM](l, r); v.IsRunning() {
-			for _, nic := range machine.NicsOf(v.Devices()) {
+			for _, nic := range machine.NICsOf(v.Devices()) {
 				if backing, ok := nic.Backing.(*types.VirtualEthernetCardNetworkBackingInfo); ok {
 					connect(backing.DeviceName, "virtualMachine", nic.MacAddress)
 				}

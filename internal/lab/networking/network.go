@@ -81,6 +81,7 @@ func NetworkOf(l *kernel.Lab, host *mo.HostSystem, backing types.BaseVirtualDevi
 	return nil
 }
 
+// Backs reports whether a NIC's backing names this network.
 func Backs(l *kernel.Lab, network mo.Reference, backing types.BaseVirtualDeviceBackingInfo) bool {
 	switch backing := backing.(type) {
 	case *types.VirtualEthernetCardNetworkBackingInfo:
@@ -109,10 +110,12 @@ func Backs(l *kernel.Lab, network mo.Reference, backing types.BaseVirtualDeviceB
 func BackingFor(l *kernel.Lab, r vim.Ref) types.BaseVirtualDeviceBackingInfo {
 	switch network := l.Objects[r].(type) {
 	case *DVPortgroup:
-		return &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{Port: types.DistributedVirtualSwitchPortConnection{
-			SwitchUuid:   kernel.Get[*DVSwitch](l, *network.Config.DistributedVirtualSwitch).Uuid,
-			PortgroupKey: network.Key,
-		}}
+		return &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{
+			Port: types.DistributedVirtualSwitchPortConnection{
+				SwitchUuid:   kernel.Get[*DVSwitch](l, *network.Config.DistributedVirtualSwitch).Uuid,
+				PortgroupKey: network.Key,
+			},
+		}
 	case *mo.OpaqueNetwork:
 		summary := network.Summary.(*types.OpaqueNetworkSummary)
 		return &types.VirtualEthernetCardOpaqueNetworkBackingInfo{

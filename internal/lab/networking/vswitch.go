@@ -32,6 +32,7 @@ func (n *Switches) group(name string) *types.HostPortGroup {
 	return nil
 }
 
+// AddGroup adds a port group to the switch that its spec names.
 func (n *Switches) AddGroup(spec types.HostPortGroupSpec) vim.Fault {
 	if n.group(spec.Name) != nil {
 		return vim.AlreadyExists(spec.Name)

@@ -194,7 +194,8 @@ func (m *ovfMachine) add(device types.BaseVirtualDevice) {
 
 func bytesPerUnit(units string, otherwise int64) int64 {
 	binary := strings.NewReplacer("kilo", "kibi", "mega", "mebi", "giga", "gibi") // exporters write MegaBytes for 2^20
-	if units = binary.Replace(strings.ToLower(strings.TrimSpace(units))); units == "" {
+	units = binary.Replace(strings.ToLower(strings.TrimSpace(units)))
+	if units == "" {
 		return otherwise
 	}
 	return cmp.Or(ovf.ParseCapacityAllocationUnits(units), otherwise)

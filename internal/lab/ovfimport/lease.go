@@ -213,16 +213,20 @@ func awaitDevices(
 		switch device := device.(type) {
 		case *types.VirtualDisk:
 			backing := device.Backing.(*types.VirtualDiskFlatVer2BackingInfo)
-			if awaited.file, f = storage.Resolve(l, backing.FileName); f != nil {
+			awaited.file, f = storage.Resolve(l, backing.FileName)
+			if f != nil {
 				return f
 			}
-			if awaited.capacity = device.CapacityInKB << 10; !vim.IsTrue(backing.ThinProvisioned) {
+			awaited.capacity = device.CapacityInKB << 10
+			if !vim.IsTrue(backing.ThinProvisioned) {
 				awaited.reserved = awaited.capacity
 			}
 		case *types.VirtualCdrom:
-			device.Backing = &types.VirtualCdromIsoBackingInfo{VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{
-				FileName: awaited.file.String(), Datastore: new(home.Datastore.Self),
-			}}
+			device.Backing = &types.VirtualCdromIsoBackingInfo{
+				VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{
+					FileName: awaited.file.String(), Datastore: new(home.Datastore.Self),
+				},
+			}
 		}
 		awaitFile(l, held, key, awaited)
 	}

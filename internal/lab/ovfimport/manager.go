@@ -91,7 +91,8 @@ func (im *ovfImport) warn(f vim.Fault) {
 }
 
 func (im *ovfImport) translate(descriptor string) (f vim.Fault) {
-	if im.envelope, im.option, f = readDescriptor(descriptor, im.params.DeploymentOption); f != nil {
+	im.envelope, im.option, f = readDescriptor(descriptor, im.params.DeploymentOption)
+	if f != nil {
 		return f
 	}
 	if format := im.params.DiskProvisioning; !slices.Contains([]string{
@@ -177,7 +178,8 @@ func (im *ovfImport) nicBacking(name string) (types.BaseVirtualDeviceBackingInfo
 	i := slices.IndexFunc(im.networks, func(r vim.Ref) bool { return im.Network(r).Name == vim.EscapeLiteral(name) })
 	for _, mapping := range im.params.NetworkMapping {
 		if mapping.Name == name {
-			if i = slices.Index(im.networks, mapping.Network); i < 0 {
+			i = slices.Index(im.networks, mapping.Network)
+			if i < 0 {
 				return nil, vim.Because(&types.OvfNetworkMappingNotSupported{},
 					"The host cannot reach the network mapped to '%s'.", name)
 			}

@@ -71,7 +71,8 @@ func receive(l *kernel.Lab, r *http.Request, injected vim.Fault) (status int, f 
 			"A disk is sent with POST, and another file with PUT and Overwrite: t.")
 	}
 	digest := sha256.New()
-	if f = injected; f == nil {
+	f = injected
+	if f == nil {
 		f = target.store(io.TeeReader(body, digest))
 	}
 	defer l.Lock()()
@@ -98,7 +99,8 @@ type meter struct {
 
 func (m *meter) Read(p []byte) (int, error) {
 	n, err := m.Reader.Read(p)
-	if m.count += int64(n); m.count > m.room {
+	m.count += int64(n)
+	if m.count > m.room {
 		return 0, errNoRoom
 	}
 	return n, err

@@ -38,6 +38,7 @@ func installDirectory(l *kernel.Lab) {
 	kernel.OnRead(l, searchDirectory)
 }
 
+// AddDirectory adds the stock users and groups.
 func AddDirectory(l *kernel.Lab) error {
 	d := kernel.State[directory](l)
 	d.domains = []domain{localDomain}

@@ -60,6 +60,7 @@ func installPermission(l *kernel.Lab) {
 	})
 }
 
+// AddRoles adds the stock roles, and the permissions on the root folder.
 func AddRoles(l *kernel.Lab) error {
 	m := kernel.Get[*mo.AuthorizationManager](l, *l.Content.AuthorizationManager)
 	m.RoleList = slices.Clone(esx.RoleList)

@@ -72,7 +72,8 @@ func (r Result) table() string {
 	rows := make([][]string, len(r.Records)+1)
 	for i, record := range r.Records {
 		for _, f := range record {
-			if rows[i+1] = append(rows[i+1], f.joined(", ")); i == 0 {
+			rows[i+1] = append(rows[i+1], f.joined(", "))
+			if i == 0 {
 				rows[0] = append(rows[0], f.Label)
 			}
 		}

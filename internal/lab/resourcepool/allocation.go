@@ -76,7 +76,8 @@ func unreserved(l *kernel.Lab, resource poolResource, pool *mo.ResourcePool, chi
 	case !*own.ExpandableReservation:
 		free = *own.Reservation
 	default:
-		if free = unreserved(l, resource, parent, pool.Self); *own.Limit >= 0 {
+		free = unreserved(l, resource, parent, pool.Self)
+		if *own.Limit >= 0 {
 			free = min(free, *own.Limit)
 		}
 	}

@@ -45,6 +45,7 @@ func OnPool[Req any](l *kernel.Lab, run func(*kernel.Call, *mo.ResourcePool, *Re
 	})
 }
 
+// Summary describes a pool, or that part of a vApp.
 func Summary(pool *mo.ResourcePool) types.ResourcePoolSummary {
 	return types.ResourcePoolSummary{Name: pool.Name, Config: pool.Config, Runtime: pool.Runtime}
 }
@@ -70,7 +71,8 @@ func Add(
 		return f
 	}
 	pool := vim.Part[mo.ResourcePool](e)
-	if pool.Config, f = allocate(l, pool, parent, spec); f != nil {
+	pool.Config, f = allocate(l, pool, parent, spec)
+	if f != nil {
 		return f
 	}
 	prefix := "resgroup-"
@@ -167,7 +169,8 @@ func moveToPool(l *kernel.Lab, e mo.Entity, target *mo.ResourcePool) {
 	pool := l.Pool(e.Reference())
 	old := l.ParentPool(pool)
 	if app, ok := e.(*mo.VirtualApp); ok {
-		if app.ParentVApp = nil; vim.IsVApp(target) {
+		app.ParentVApp = nil
+		if vim.IsVApp(target) {
 			app.ParentVApp = new(target.Self)
 			inventory.SetVAppFolder(l, app, nil)
 		} else if app.ParentFolder == nil {

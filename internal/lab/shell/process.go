@@ -107,8 +107,10 @@ func getopt(spec string, args []string) (opts options, operands []string, err er
 			if !strings.Contains(spec, string(letter)+":") {
 				continue
 			}
-			if opts[letter] = arg[at+2:]; opts[letter] == "" {
-				if i++; i == len(args) {
+			opts[letter] = arg[at+2:]
+			if opts[letter] == "" {
+				i++
+				if i == len(args) {
 					return nil, nil, fmt.Errorf("option requires an argument -- '%c'", letter)
 				}
 				opts[letter] = args[i]

@@ -67,7 +67,8 @@ func parseSed(text string, extended bool) (script sedScript, err error) {
 			return last
 		}
 	})
-	if script.address, err = compile(match[1]); err == nil {
+	script.address, err = compile(match[1])
+	if err == nil {
 		script.pattern, err = compile(match[3])
 	}
 	return script, err

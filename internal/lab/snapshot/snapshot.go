@@ -153,7 +153,8 @@ func removeSnapshots(l *kernel.Lab, v *machine.VM, doomed func(*machine.Snapshot
 	}
 	before, gone := v.DiskFiles(), map[*machine.Snapshot]bool{}
 	for _, s := range v.Snapshots {
-		if gone[s] = doomed(s); gone[s] {
+		gone[s] = doomed(s)
+		if gone[s] {
 			delete(l.Objects, s.Self)
 		}
 	}

@@ -33,6 +33,7 @@ func SetFreeSpace(l *kernel.Lab, datastoreName string, bytes int64) error {
 	return vim.AsError(bad)
 }
 
+// Datastores lists a lab's datastores, oldest first.
 type Datastores struct{ All []*Datastore }
 
 // AddDatastore mounts a new datastore of kind VMFS, NFS or vsan on hosts of one datacenter.
@@ -96,6 +97,7 @@ func (ds *Datastore) describe(kind string) {
 	}
 }
 
+// Mount makes a datastore reachable from a host, and so from its cluster.
 func Mount(l *kernel.Lab, ds *Datastore, host *mo.HostSystem) {
 	ds.Host = append(ds.Host, types.DatastoreHostMount{Key: host.Self, MountInfo: types.HostMountInfo{
 		Path: "/vmfs/volumes/" + ds.UUID, AccessMode: "readWrite", Mounted: new(true), Accessible: new(true),
@@ -118,6 +120,7 @@ func (ds *Datastore) consume(bytes int64) {
 	ds.Info.GetDatastoreInfo().FreeSpace = ds.Summary.FreeSpace
 }
 
+// Reachable refuses a datastore that the host has not mounted.
 func Reachable(host *mo.HostSystem, ds *Datastore) vim.Fault {
 	if !slices.Contains(host.Datastore, ds.Self) {
 		return vim.Because(&types.InvalidDatastore{Datastore: new(ds.Self), Name: ds.Name},

@@ -28,14 +28,19 @@ type File struct {
 // String gives the datastore path, "[datastore1] dir/name".
 func (f File) String() string { return strings.TrimSuffix("["+f.Datastore.Name+"] "+f.Path, " ") }
 
+// Local is the path on the machine that runs the lab.
 func (f File) Local() string { return filepath.Join(f.Datastore.Dir, f.Path) }
 
+// Base is the last part of the path.
 func (f File) Base() string { return path.Base(f.Path) }
 
+// Join names a place below f. It never leaves the datastore.
 func (f File) Join(name string) File { return File{f.Datastore, path.Join("/", f.Path, name)[1:]} }
 
+// Parent is the directory that holds f. The root is its own parent.
 func (f File) Parent() File { return f.Join("..") }
 
+// Exists is true of a directory too.
 func (f File) Exists() bool {
 	_, err := os.Stat(f.Local())
 	return err == nil
@@ -78,6 +83,7 @@ func (f File) Sibling(suffix string) File {
 	return File{f.Datastore, strings.TrimSuffix(f.Path, path.Ext(f.Path)) + suffix}
 }
 
+// Size is 0 for a file that is missing.
 func (f File) Size() int64 {
 	if info, err := os.Stat(f.Local()); err == nil {
 		return info.Size()
@@ -114,6 +120,7 @@ func ResolveIn(l *kernel.Lab, name string, dc *vim.Ref) (File, vim.Fault) {
 	return f, nil
 }
 
+// RemoveIfEmpty removes an empty directory, but never a datastore's root.
 func RemoveIfEmpty(dir File) {
 	if dir.Path != "" {
 		_ = os.Remove(dir.Local())
@@ -139,7 +146,8 @@ func CopyData(source, target File) error {
 		} else if err != nil {
 			return err
 		}
-		if end, err = in.Seek(start, unix.SEEK_HOLE); err != nil {
+		end, err = in.Seek(start, unix.SEEK_HOLE)
+		if err != nil {
 			return err
 		}
 		if _, err := io.Copy(io.NewOffsetWriter(out, start), io.NewSectionReader(in, start, end-start)); err != nil {

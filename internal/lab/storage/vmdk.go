@@ -49,6 +49,7 @@ var (
 	settingLine = regexp.MustCompile(`(?m)^([\w.]+) ?= ?"(.*)"`)
 )
 
+// OpenDisk reads a descriptor, and checks that its extent is there.
 func OpenDisk(l *kernel.Lab, f File) (*Disk, vim.Fault) {
 	source, err := os.Open(f.Local())
 	if err != nil {
@@ -96,7 +97,8 @@ func OpenChain(l *kernel.Lab, top File) ([]*Disk, vim.Fault) {
 		if f != nil {
 			return nil, f
 		}
-		if chain = append(chain, d); len(chain) > longestChain {
+		chain = append(chain, d)
+		if len(chain) > longestChain {
 			return nil, vim.Because(&types.FileFault{File: top.String()}, "The disk's chain of parents is too long.")
 		}
 	}
@@ -238,6 +240,7 @@ func MoveDisk(l *kernel.Lab, d *Disk, target File, format string) (*Disk, vim.Fa
 	return moved, SaveDisk(l, moved)
 }
 
+// DeleteDisk removes a descriptor and its extent, and gives their room back.
 func DeleteDisk(l *kernel.Lab, d *Disk) {
 	_ = os.Remove(d.Extent.Local())
 	if os.Remove(d.Local()) == nil {
@@ -245,6 +248,7 @@ func DeleteDisk(l *kernel.Lab, d *Disk) {
 	}
 }
 
+// APIDiskUUID turns a descriptor's UUID into the API's form, or returns "" for a malformed one.
 func APIDiskUUID(spaced string) string {
 	s := strings.NewReplacer(" ", "", "-", "").Replace(spaced)
 	if len(s) != 32 {
@@ -253,6 +257,7 @@ func APIDiskUUID(spaced string) string {
 	return s[:8] + "-" + s[8:12] + "-" + s[12:16] + "-" + s[16:20] + "-" + s[20:]
 }
 
+// DeltaOf makes target a child of the disk at parent.
 func DeltaOf(l *kernel.Lab, parent, target File) (*Disk, vim.Fault) {
 	base, f := OpenDisk(l, parent)
 	if f != nil {

@@ -28,7 +28,8 @@ func cloneVApp(c *kernel.Call, source *mo.VirtualApp, req *types.CloneVApp_Task)
 	if f != nil {
 		return nil, f
 	}
-	if f = copyPool(c.Lab, &source.ResourcePool, &app.ResourcePool, spec); f == nil {
+	f = copyPool(c.Lab, &source.ResourcePool, &app.ResourcePool, spec)
+	if f == nil {
 		f = overrideProperties(app.VAppConfig.Property, spec.Property)
 	}
 	if f != nil {
@@ -101,6 +102,7 @@ func copyMember(l *kernel.Lab, r vim.Ref, to *mo.ResourcePool, spec types.VAppCl
 	return made, copyPool(l, from, l.Pool(made.(vim.Ref)), spec)
 }
 
+// CloneMember clones a VM into a vApp, or into a pool inside one.
 func CloneMember(
 	l *kernel.Lab, source *machine.VM, name string, to *mo.ResourcePool, location types.VirtualMachineRelocateSpec,
 ) (any, vim.Fault) {

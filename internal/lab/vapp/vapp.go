@@ -59,7 +59,8 @@ func Add(
 	app := &mo.VirtualApp{VAppConfig: &types.VAppConfigInfo{InstanceUuid: vim.NewUUID()}}
 	folder := l.Folder(in)
 	if vim.IsVApp(parent) {
-		if app.ParentVApp = new(parent.Self); in != nil {
+		app.ParentVApp = new(parent.Self)
+		if in != nil {
 			return nil, vim.Because(vim.InvalidArgument("vmFolder"), "A vApp inside another has no folder.")
 		}
 	} else if folder == nil || !slices.Contains(folder.ChildType, "VirtualApp") ||

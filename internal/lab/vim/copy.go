@@ -63,6 +63,7 @@ func Overlay[T any](dst, src *T) {
 	}
 }
 
+// IsTrue takes an unset flag for false.
 func IsTrue(flag *bool) bool { return flag != nil && *flag }
 
 // Made returns what a field points to, after filling the field if it was nil.
@@ -73,13 +74,16 @@ func Made[T any](field **T) *T {
 	return *field
 }
 
+// IsOneOf reports whether an enumeration of the API has the value.
 func IsOneOf[Enum interface{ Strings() []string }](value string) bool {
 	var enum Enum
 	return slices.Contains(enum.Strings(), value)
 }
 
+// OrZero reads an optional value.
 func OrZero[T any](p *T) T { return *cmp.Or(p, new(T)) }
 
+// Assign sets *dst if src is not nil.
 func Assign[T any](dst, src *T) {
 	if src != nil {
 		*dst = *src

@@ -19,10 +19,13 @@ func Because(f Fault, format string, args ...any) Fault {
 	return f
 }
 
+// NotFound is the fault for a reference that names nothing.
 func NotFound(obj Ref) Fault { return &types.ManagedObjectNotFound{Obj: obj} }
 
+// InvalidArgument is the fault for a bad value of a request's property.
 func InvalidArgument(property string) Fault { return &types.InvalidArgument{InvalidProperty: property} }
 
+// SystemError is the fault for an error that the API has no type for.
 func SystemError(err error) Fault { return &types.SystemError{Reason: err.Error()} }
 
 // FaultText is the one-line summary that accompanies a fault.
@@ -85,23 +88,28 @@ func AsError(f Fault) error {
 	return errors.New(text)
 }
 
+// HostNotConnected is the fault for whatever needs a disconnected host.
 func HostNotConnected() Fault {
 	return Because(&types.HostNotConnected{}, "Unable to communicate with the remote host, since it is disconnected.")
 }
 
+// Localize pairs a fault with its text, as results and tasks hold it.
 func Localize(f Fault) types.LocalizedMethodFault {
 	return types.LocalizedMethodFault{Fault: f, LocalizedMessage: FaultText(f)}
 }
 
+// AlreadyExists is the fault for a name or key that is taken.
 func AlreadyExists(name string) Fault {
 	return Because(&types.AlreadyExists{Name: name}, "The specified key, name, or identifier '%s' already exists.",
 		name)
 }
 
+// MissingItem is the fault for something missing that is no managed object.
 func MissingItem(kind string, name any) Fault {
 	return Because(&types.NotFound{}, "The object or item referred to could not be found: %s %v.", kind, name)
 }
 
+// ResourceInUse is the fault for something that cannot go or change while it has users.
 func ResourceInUse(name string) Fault {
 	return Because(&types.ResourceInUse{Name: name}, "The resource '%s' is in use.", name)
 }

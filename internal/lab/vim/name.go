@@ -28,6 +28,7 @@ var (
 // UnescapeName gives a stored name as the user wrote it.
 func UnescapeName(name string) string { return unescaper.Replace(name) }
 
+// NewUUID returns a random UUID.
 func NewUUID() string {
 	var b [16]byte
 	_, _ = rand.Read(b[:])
@@ -37,8 +38,10 @@ func NewUUID() string {
 // EscapeLiteral escapes text in which a % is only ever a percent sign.
 func EscapeLiteral(text string) string { return escaper.Replace(text) }
 
+// TypeName is the name of v's type on the wire.
 func TypeName(v any) string { return reflect.Indirect(reflect.ValueOf(v)).Type().Name() }
 
+// UpperFirst puts the first letter in upper case.
 func UpperFirst(s string) string {
 	if s == "" {
 		return s
@@ -46,6 +49,8 @@ func UpperFirst(s string) string {
 	return strings.ToUpper(s[:1]) + s[1:]
 }
 
+// IsSlash splits an inventory path, with strings.FieldsFunc.
 func IsSlash(r rune) bool { return r == '/' }
 
+// LowerFirst puts the first letter in lower case.
 func LowerFirst(s string) string { return strings.ToLower(s[:1]) + s[1:] }

@@ -24,10 +24,12 @@ func With(refs []Ref, r Ref) []Ref {
 	return append(refs, r)
 }
 
+// IsConnected reports whether vCenter reaches a host.
 func IsConnected(host *mo.HostSystem) bool {
 	return host.Runtime.ConnectionState == types.HostSystemConnectionStateConnected
 }
 
+// IsVApp tells a vApp from a plain pool, and from nil.
 func IsVApp(pool *mo.ResourcePool) bool { return pool != nil && pool.Self.Type == "VirtualApp" }
 
 // Relink sets one side of a two-way relation, and mends the other.

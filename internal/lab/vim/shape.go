@@ -8,20 +8,21 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 )
 
-// shape is what the API can see of a Go struct.
-type shape struct {
+// Shape is what the API can see of a Go struct.
+type Shape struct {
 	Fields   map[string][]int // by property name
 	Names    []string
 	ancestry map[string]bool // the struct's type and those that it embeds
 }
 
-var shapes sync.Map // reflect.Type to *shape
+var shapes sync.Map // reflect.Type to *Shape
 
-func ShapeOf(t reflect.Type) *shape {
+// ShapeOf describes a struct type, and remembers the answer.
+func ShapeOf(t reflect.Type) *Shape {
 	if known, ok := shapes.Load(t); ok {
-		return known.(*shape)
+		return known.(*Shape)
 	}
-	s := &shape{Fields: map[string][]int{}, ancestry: map[string]bool{t.Name(): true}}
+	s := &Shape{Fields: map[string][]int{}, ancestry: map[string]bool{t.Name(): true}}
 	for _, field := range fieldsOf(t) {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
 		if wire, _, _ := strings.Cut(field.Tag.Get("xml"), ","); wire != "" {
@@ -72,6 +73,7 @@ func Part[T any](obj any) *T {
 	}
 }
 
+// Indirect follows pointers and interfaces. It returns the zero Value for nil.
 func Indirect(v reflect.Value) reflect.Value {
 	for v.Kind() == reflect.Pointer || v.Kind() == reflect.Interface {
 		v = v.Elem()

@@ -100,11 +100,15 @@ func vimCmd(t *hostd.Tool, words []string) int {
 			break
 		}
 		// Any word with a leading dash is an option, even a negative number or a name.
-		if name, value, _ := strings.Cut(strings.TrimPrefix(word, "--"), "="); len(word) < 2 || word[0] != '-' {
+		if len(word) < 2 || word[0] != '-' {
 			args.operands = append(args.operands, word)
-		} else if args.options[name] = value; !slices.Contains(v.options, name) {
+			continue
+		}
+		name, value, _ := strings.Cut(strings.TrimPrefix(word, "--"), "=")
+		if !slices.Contains(v.options, name) {
 			return t.Fail("Invalid option '%s'", word)
 		}
+		args.options[name] = value
 	}
 	if complaint := v.check(args.operands); complaint != "" {
 		return t.Fail("%s\nUsage: %s", complaint, words[0])

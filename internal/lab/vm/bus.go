@@ -21,25 +21,26 @@ const (
 	maxNICs            = 10
 )
 
-// bus is how one kind of storage controller numbers itself and its devices.
-type bus struct {
+// Bus is how one kind of storage controller numbers itself and its devices.
+type Bus struct {
 	Name                   string
 	FirstKey, firstUnit    int32 // of the controller on bus 0
 	firstDeviceKey, perBus int32
 }
 
-func BusOf(controller machine.Device) (bus, bool) {
+// BusOf reports false for a device that is no storage controller.
+func BusOf(controller machine.Device) (Bus, bool) {
 	switch controller.(type) {
 	case types.BaseVirtualSCSIController:
-		return bus{"SCSI", 1000, 3, 2000, 16}, true
+		return Bus{"SCSI", 1000, 3, 2000, 16}, true
 	case *types.VirtualIDEController:
-		return bus{"IDE", 200, 0, 3000, 2}, true
+		return Bus{"IDE", 200, 0, 3000, 2}, true
 	case types.BaseVirtualSATAController:
-		return bus{"SATA", 15000, 24, 16000, 30}, true
+		return Bus{"SATA", 15000, 24, 16000, 30}, true
 	case *types.VirtualNVMEController:
-		return bus{"NVME", 31000, 30, 32000, 15}, true
+		return Bus{"NVME", 31000, 30, 32000, 15}, true
 	}
-	return bus{}, false
+	return Bus{}, false
 }
 
 // seat gives a device that is not in the list its key, controller and unit.
@@ -57,7 +58,8 @@ func (e *Edit) seat(d machine.Device) vim.Fault {
 	case types.BaseVirtualEthernetCard:
 		return e.seatNIC(base)
 	case *types.VirtualTPM:
-		if base.Key = 11000; e.Devices().FindByKey(base.Key) != nil {
+		base.Key = 11000
+		if e.Devices().FindByKey(base.Key) != nil {
 			return vim.Because(&types.TooManyDevices{}, "A VM has at most one TPM.")
 		}
 		return nil
@@ -72,7 +74,7 @@ func (e *Edit) seat(d machine.Device) vim.Fault {
 	return nil
 }
 
-func (e *Edit) seatController(controller *types.VirtualController, b bus) vim.Fault {
+func (e *Edit) seatController(controller *types.VirtualController, b Bus) vim.Fault {
 	number := controller.BusNumber
 	if number < 0 || number >= busesPerKind || e.Devices().FindByKey(b.FirstKey+number) != nil {
 		return badDevice("%s bus %d is taken or out of range.", b.Name, number)

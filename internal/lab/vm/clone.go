@@ -146,7 +146,7 @@ func (e *Edit) renewIdentity(spec *types.VirtualMachineCloneSpec) {
 	if extraIndex(config, "nvram") >= 0 {
 		setExtra(config, "nvram", e.VMX.Sibling(".nvram").Base())
 	}
-	for _, nic := range machine.NicsOf(e.Devices()) {
+	for _, nic := range machine.NICsOf(e.Devices()) {
 		if nic.AddressType != manualMAC {
 			automaticMAC(e.Lab, nic, false)
 		}
@@ -179,7 +179,8 @@ func (e *Edit) diskTargets(location *types.VirtualMachineRelocateSpec) (map[int3
 	}
 	for _, locator := range location.Disk {
 		target, known := targets[locator.DiskId]
-		if target.ds = kernel.Get[*storage.Datastore](e.Lab, locator.Datastore); !known || target.ds == nil {
+		target.ds = kernel.Get[*storage.Datastore](e.Lab, locator.Datastore)
+		if !known || target.ds == nil {
 			return nil, vim.InvalidArgument("spec.location.disk")
 		}
 		if backing, ok := locator.DiskBackingInfo.(*machine.FlatBacking); ok {
@@ -231,7 +232,7 @@ func (e *Edit) moveNICs(changes []types.BaseVirtualDeviceConfigSpec) vim.Fault {
 		if !ok || change.Operation != types.VirtualDeviceConfigSpecOperationEdit {
 			continue
 		}
-		for _, nic := range machine.NicsOf(e.Devices()) {
+		for _, nic := range machine.NICsOf(e.Devices()) {
 			if old := nic.Backing; nic.Key == wanted.GetVirtualEthernetCard().Key {
 				nic.Backing = wanted.GetVirtualEthernetCard().Backing
 				if f := e.plugIn(nic, old); f != nil {
@@ -279,7 +280,7 @@ func (e *Edit) retargetDiskEdits(
 
 // checkSwitches refuses a host that is not on the distributed switch of one of the NICs.
 func (e *Edit) checkSwitches() vim.Fault {
-	for _, nic := range machine.NicsOf(e.Devices()) {
+	for _, nic := range machine.NICsOf(e.Devices()) {
 		if port, ok := nic.Backing.(*machine.PortBacking); ok && networking.NetworkOf(e.Lab, e.host, port) == nil {
 			return vim.Because(&types.CannotAccessNetwork{}, "Host %s cannot reach port group %s.", e.host.Name,
 				port.Port.PortgroupKey)

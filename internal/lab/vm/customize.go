@@ -84,7 +84,7 @@ func stageCustomization(v *machine.VM, spec *types.CustomizationSpec) {
 	v.Guest.CustomizationInfo = &types.GuestInfoCustomizationInfo{CustomizationStatus: "TOOLSDEPLOYPKG_PENDING"}
 	// The guest must not reach the network under its old identity.
 	v.HeldNICs = nil
-	for _, nic := range machine.NicsOf(v.Devices()) {
+	for _, nic := range machine.NICsOf(v.Devices()) {
 		if nic.Connectable.StartConnected {
 			nic.Connectable.StartConnected, v.HeldNICs = false, append(v.HeldNICs, nic.Key)
 		}
@@ -109,7 +109,8 @@ func checkIdentity(family string, identity types.BaseCustomizationIdentitySettin
 	case nil:
 		return vim.InvalidArgument("spec.identity")
 	case *types.CustomizationLinuxPrep:
-		if f = checkHostName(identity.HostName, linuxHostName, "hostName"); identity.Domain == "" {
+		f = checkHostName(identity.HostName, linuxHostName, "hostName")
+		if identity.Domain == "" {
 			f = vim.InvalidArgument("spec.identity.domain")
 		}
 	case *types.CustomizationSysprep:
@@ -151,7 +152,7 @@ func staticAddresses(
 ) (map[string][]netip.Prefix, vim.Fault) {
 	devices := vim.Clone(config.Hardware.Device)
 	assignPCISlots(devices)
-	inOrder, nics := machine.NicsOf(devices), machine.NicsOf(config.Hardware.Device)
+	inOrder, nics := machine.NICsOf(devices), machine.NICsOf(config.Hardware.Device)
 	if len(spec.NicSettingMap) != len(nics) {
 		mismatch := &types.NicSettingMismatch{
 			NumberOfNicsInSpec: int32(len(spec.NicSettingMap)), NumberOfNicsInVM: int32(len(nics)),
@@ -177,7 +178,8 @@ func staticAddresses(
 		}
 		lastSlot = max(lastSlot, slot)
 		var ok bool
-		if addresses[mac], ok = adapterAddresses(entry.Adapter); !ok {
+		addresses[mac], ok = adapterAddresses(entry.Adapter)
+		if !ok {
 			return nil, vim.InvalidArgument("spec.nicSettingMap.adapter.ip")
 		}
 	}
@@ -196,7 +198,8 @@ func adapterAddresses(adapter types.CustomizationIPSettings) (addresses []netip.
 	for _, generator := range cmp.Or(adapter.IpV6Spec, &types.CustomizationIPSettingsIpV6AddressSpec{}).Ip {
 		if fixed, ok := generator.(*types.CustomizationFixedIpV6); ok {
 			address, _ := netip.ParseAddr(fixed.IpAddress)
-			if addresses = append(addresses, netip.PrefixFrom(address, int(fixed.SubnetMask))); !address.Is6() {
+			addresses = append(addresses, netip.PrefixFrom(address, int(fixed.SubnetMask)))
+			if !address.Is6() {
 				return nil, false
 			}
 		}
@@ -216,7 +219,7 @@ func customizeGuest(c *kernel.Call, v *machine.VM) {
 		info.EndTime = new(time.Now())
 		if reason := guestOf(c.Lab, v).CustomizationError; reason != "" {
 			info.CustomizationStatus, info.ErrorMsg = "TOOLSDEPLOYPKG_FAILED", reason
-			for _, nic := range machine.NicsOf(v.Devices()) {
+			for _, nic := range machine.NICsOf(v.Devices()) {
 				nic.Connectable.Connected = false
 			}
 			event.Post(c.Lab, v, &types.CustomizationUnknownFailure{
@@ -224,7 +227,7 @@ func customizeGuest(c *kernel.Call, v *machine.VM) {
 			}, "failed its customization: "+reason)
 		} else {
 			info.CustomizationStatus = "TOOLSDEPLOYPKG_SUCCEEDED"
-			for _, nic := range machine.NicsOf(v.Devices()) {
+			for _, nic := range machine.NICsOf(v.Devices()) {
 				if slices.Contains(v.HeldNICs, nic.Key) {
 					nic.Connectable.StartConnected, nic.Connectable.Connected = true, true
 				}

@@ -12,6 +12,7 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// Devices lists the devices as the edit has them so far.
 func (e *Edit) Devices() object.VirtualDeviceList { return e.Config.Hardware.Device }
 
 func isBuiltIn(d machine.Device) bool {
@@ -164,11 +165,16 @@ func inherit(d, old reflect.Value) {
 }
 
 func (e *Edit) checkControllerEdit(controller types.BaseVirtualController, old machine.Device) vim.Fault {
-	if controller.GetVirtualController().BusNumber != old.(types.BaseVirtualController).GetVirtualController().BusNumber {
+	before := old.(types.BaseVirtualController).GetVirtualController()
+	if controller.GetVirtualController().BusNumber != before.BusNumber {
 		return badOperation("A controller cannot move to another bus.")
 	}
-	if scsi, ok := controller.(types.BaseVirtualSCSIController); ok && e.isLive() &&
-		scsi.GetVirtualSCSIController().SharedBus != old.(types.BaseVirtualSCSIController).GetVirtualSCSIController().SharedBus {
+	scsi, ok := controller.(types.BaseVirtualSCSIController)
+	if !ok || !e.isLive() {
+		return nil
+	}
+	sharing := old.(types.BaseVirtualSCSIController).GetVirtualSCSIController().SharedBus
+	if scsi.GetVirtualSCSIController().SharedBus != sharing {
 		return e.VM.Need(machine.PoweredOff)
 	}
 	return nil

@@ -15,8 +15,10 @@ import (
 const maxSettingSize = 64 << 10
 
 // shadowedKey matches keys that stand for a first-class setting, which a server silently ignores.
-var shadowedKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|annotation|firmware|logging|uuid\.bios|vc\.uuid|virtualhw\.version|` +
-	`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|(ethernet\d|(scsi|sata|ide|nvme)\d(:\d+)?)\.(present|virtualdev|filename|networkname|address|addresstype))$`)
+var shadowedKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|annotation|firmware|logging` +
+	`|uuid\.bios|vc\.uuid|virtualhw\.version|` +
+	`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|(ethernet\d|(scsi|sata|ide|nvme)\d(:\d+)?)\.(present` +
+	`|virtualdev|filename|networkname|address|addresstype))$`)
 
 func (e *Edit) changeExtraConfig(spec *types.VirtualMachineConfigSpec) vim.Fault {
 	for _, sent := range spec.ExtraConfig {
@@ -73,6 +75,7 @@ func (e *Edit) changeVAppConfig(spec *types.VirtualMachineConfigSpec) vim.Fault 
 	return ChangeProperties(e.Config.VAppConfig.GetVmConfigInfo(), spec.VAppConfig.GetVmConfigSpec(), e.explicit)
 }
 
+// ChangeProperties edits the OVF properties and products of a VM or vApp.
 func ChangeProperties(info *types.VmConfigInfo, change *types.VmConfigSpec, explicit ExplicitZeros) vim.Fault {
 	vim.Overlay(info, &types.VmConfigInfo{
 		Eula: change.Eula, OvfEnvironmentTransport: change.OvfEnvironmentTransport,
@@ -107,7 +110,8 @@ func ChangeProperties(info *types.VmConfigInfo, change *types.VmConfigSpec, expl
 func updateByKey[T any](list *[]T, spec types.ArrayUpdateSpec, info *T, keyOf func(*T) int32) *T {
 	key, ok := spec.RemoveKey.(int32)
 	if spec.Operation != types.ArrayUpdateOperationRemove {
-		if ok = info != nil; ok {
+		ok = info != nil
+		if ok {
 			key = keyOf(info)
 		}
 	}

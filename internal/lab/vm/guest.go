@@ -117,7 +117,7 @@ func refreshGuestNetwork(l *kernel.Lab, v *machine.VM) {
 			netip.MustParsePrefix("172.17.0.1/16"),
 		}))
 	}
-	for _, nic := range machine.NicsOf(v.Devices()) {
+	for _, nic := range machine.NICsOf(v.Devices()) {
 		info := guestNIC(nic.MacAddress, nic.Key, addressesOf(l, v, nic))
 		if network := networking.NetworkOf(l, kernel.Get[*mo.HostSystem](l, *v.Runtime.Host),
 			nic.Backing); network != nil {

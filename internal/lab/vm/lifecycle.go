@@ -43,6 +43,7 @@ func installLifecycle(l *kernel.Lab) {
 	})
 }
 
+// RefOf turns a new VM into a rule's result.
 func RefOf(v *machine.VM, f vim.Fault) (any, vim.Fault) {
 	if f != nil {
 		return nil, f
@@ -68,9 +69,11 @@ func Create(
 	return firstFit(places, func(at Placement) (*machine.VM, vim.Fault) { return Build(l, name, vim.Clone(spec), at) })
 }
 
+// Build makes a VM's files, and adds it at a place that has been checked.
 func Build(l *kernel.Lab, name string, spec *types.VirtualMachineConfigSpec, at Placement) (*machine.VM, vim.Fault) {
 	e := &Edit{Lab: l, host: at.Host, Config: newConfig(name)}
-	if e.Config.Version = cmp.Or(spec.Version, e.Config.Version); HardwareNumber(e.Config.Version) == 0 {
+	e.Config.Version = cmp.Or(spec.Version, e.Config.Version)
+	if HardwareNumber(e.Config.Version) == 0 {
 		return nil, vim.InvalidArgument("configSpec.version")
 	}
 	if spec.Files == nil {
@@ -154,7 +157,8 @@ func registerVM(c *kernel.Call, folder *mo.Folder, req *types.RegisterVM_Task) (
 	if !c.IsVCenter() {
 		siblings = nil // a host takes a second VM of the same name from a file
 	}
-	if name, f = c.FreeName(name, siblings); f != nil {
+	name, f = c.FreeName(name, siblings)
+	if f != nil {
 		return nil, f
 	}
 	if config != nil {
@@ -224,6 +228,7 @@ func destroyVM(l *kernel.Lab, v *machine.VM) vim.Fault {
 	return nil
 }
 
+// DeleteUnusedDisks deletes those of the named disks that no VM needs.
 func DeleteUnusedDisks(l *kernel.Lab, names []string) {
 	for _, name := range names {
 		if f, bad := storage.Resolve(l, name); bad == nil && f.Exists() && !machine.IsDiskUsed(l, f, nil) {

@@ -29,6 +29,7 @@ func (at Placement) siblings() []vim.Ref {
 	return at.Folder.ChildEntity
 }
 
+// PlacementOf returns where a VM lives now.
 func PlacementOf(l *kernel.Lab, v *machine.VM) Placement {
 	at := Placement{Folder: l.Folder(v.Parent), Host: kernel.Get[*mo.HostSystem](l, *v.Runtime.Host)}
 	if v.ResourcePool != nil {
@@ -43,7 +44,8 @@ func placements(l *kernel.Lab, folder *mo.Folder, poolRef, hostRef *vim.Ref) ([]
 	at := Placement{Folder: folder}
 	var hosts []vim.Ref
 	if poolRef != nil {
-		if at.Pool = l.Pool(*poolRef); at.Pool == nil {
+		at.Pool = l.Pool(*poolRef)
+		if at.Pool == nil {
 			return nil, vim.NotFound(*poolRef)
 		}
 		hosts = l.ComputeResource(at.Pool.Owner).Host
@@ -70,7 +72,8 @@ func placements(l *kernel.Lab, folder *mo.Folder, poolRef, hostRef *vim.Ref) ([]
 	}
 	var places []Placement
 	for _, r := range hosts {
-		if at.Host = kernel.Get[*mo.HostSystem](l, r); vim.IsConnected(at.Host) {
+		at.Host = kernel.Get[*mo.HostSystem](l, r)
+		if vim.IsConnected(at.Host) {
 			places = append(places, at)
 		}
 	}
@@ -84,7 +87,8 @@ func placements(l *kernel.Lab, folder *mo.Folder, poolRef, hostRef *vim.Ref) ([]
 // firstFit builds a VM at the first place that takes it, or returns the last refusal.
 func firstFit(places []Placement, build func(Placement) (*machine.VM, vim.Fault)) (v *machine.VM, f vim.Fault) {
 	for _, at := range places {
-		if v, f = build(at); f == nil {
+		v, f = build(at)
+		if f == nil {
 			break
 		}
 	}
@@ -115,6 +119,7 @@ func Move(l *kernel.Lab, v *machine.VM, at Placement) {
 	}
 }
 
+// SetPool moves a VM to a pool or vApp, or out of any for nil.
 func SetPool(l *kernel.Lab, v *machine.VM, pool *mo.ResourcePool) {
 	if v.ResourcePool != nil {
 		old := l.Pool(*v.ResourcePool)

@@ -13,6 +13,7 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// MaxFreeCPUs is the most that a VM starts with under the free licence.
 const MaxFreeCPUs = 8
 
 func installPower(l *kernel.Lab) {
@@ -57,6 +58,7 @@ func ifToolsRun(v *machine.VM, act func()) vim.Fault {
 	return ifRunning(v, act)
 }
 
+// PowerOn starts or resumes a VM, without a lone host's checks of the .vmx.
 func PowerOn(c *kernel.Call, v *machine.VM) vim.Fault {
 	if f := checkPowerOn(c.Lab, v); f != nil {
 		return f
@@ -103,7 +105,7 @@ func checkPowerOn(l *kernel.Lab, v *machine.VM) vim.Fault {
 func PrepareHardware(l *kernel.Lab, v *machine.VM) {
 	assignPCISlots(v.Devices())
 	setHotPlugLimits(v.Config)
-	for _, nic := range machine.NicsOf(v.Devices()) {
+	for _, nic := range machine.NICsOf(v.Devices()) {
 		if nic.MacAddress == "" {
 			automaticMAC(l, nic, true)
 		}
@@ -121,6 +123,7 @@ func PrepareHardware(l *kernel.Lab, v *machine.VM) {
 	}
 }
 
+// ReleaseHardware undoes what holds only while a VM runs.
 func ReleaseHardware(config *types.VirtualMachineConfigInfo) {
 	config.HotPlugMemoryLimit, config.HotPlugMemoryIncrementSize = 0, 0
 	for _, d := range config.Hardware.Device {
@@ -138,6 +141,7 @@ func powerOff(l *kernel.Lab, v *machine.VM) vim.Fault {
 	return nil
 }
 
+// Halt powers a VM off or suspends it, unchecked.
 func Halt(l *kernel.Lab, v *machine.VM, state types.VirtualMachinePowerState) {
 	v.Runtime.PowerState = state
 	stopTools(v)

@@ -36,7 +36,8 @@ func installQuirk(l *kernel.Lab) {
 			return v.Config
 		}
 		config := *v.Config
-		if config.VAppConfig = vim.Clone(config.VAppConfig); config.VAppConfig != nil {
+		config.VAppConfig = vim.Clone(config.VAppConfig)
+		if config.VAppConfig != nil {
 			HidePasswords(config.VAppConfig.GetVmConfigInfo())
 		}
 		if !kernel.State[quirks](c.Lab).shuffled {

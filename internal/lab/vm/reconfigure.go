@@ -60,6 +60,7 @@ func explicitZeros(c *kernel.Call) (spec, inClone ExplicitZeros) {
 	return envelope.Body.Call.Spec.ExplicitZeros, envelope.Body.Call.Spec.Config
 }
 
+// NewEdit starts an edit of a VM that exists.
 func NewEdit(l *kernel.Lab, v *machine.VM) *Edit {
 	return &Edit{
 		Lab: l, VM: v, VMX: v.VMX, host: kernel.Get[*mo.HostSystem](l, *v.Runtime.Host), Config: vim.Clone(v.Config),

@@ -69,7 +69,10 @@ func (e *Edit) relocate(spec *types.VirtualMachineRelocateSpec) vim.Fault {
 	}
 	if home == old.Datastore {
 		f = storage.Reachable(e.host, home)
-	} else if f = e.createHome(storage.File{Datastore: home}, configExtension(e.Config.Template)); f == nil {
+	} else {
+		f = e.createHome(storage.File{Datastore: home}, configExtension(e.Config.Template))
+	}
+	if f == nil && home != old.Datastore {
 		e.commit = append(e.commit, func() {
 			_ = os.Rename(old.Local(), e.VMX.Local())
 			_ = os.Rename(old.Sibling(".nvram").Local(), e.VMX.Sibling(".nvram").Local())

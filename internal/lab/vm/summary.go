@@ -27,6 +27,7 @@ func installSummary(l *kernel.Lab) {
 	})
 }
 
+// Summary works out a VM's summary property.
 func Summary(v *machine.VM) *types.VirtualMachineSummary {
 	guest := v.Guest
 	summary := &types.VirtualMachineSummary{
@@ -47,7 +48,7 @@ func Summary(v *machine.VM) *types.VirtualMachineSummary {
 	disks := machine.DevicesOf[*types.VirtualDisk](v.Devices())
 	vim.Overlay(&summary.Config, &types.VirtualMachineConfigSummary{
 		Template: config.Template, MemorySizeMB: config.Hardware.MemoryMB, NumCpu: config.Hardware.NumCPU,
-		NumEthernetCards: int32(len(machine.NicsOf(v.Devices()))), NumVirtualDisks: int32(len(disks)),
+		NumEthernetCards: int32(len(machine.NICsOf(v.Devices()))), NumVirtualDisks: int32(len(disks)),
 		Uuid: config.Uuid, InstanceUuid: config.InstanceUuid, GuestId: config.GuestId,
 		GuestFullName: config.GuestFullName,
 		Annotation:    config.Annotation, HwVersion: config.Version, ManagedBy: config.ManagedBy,

@@ -44,6 +44,7 @@ func configExtension(isTemplate bool) string {
 	return ".vmx"
 }
 
+// SetTemplate turns a VM into a template or back, and renames its file to match.
 func SetTemplate(l *kernel.Lab, v *machine.VM, isTemplate bool) vim.Fault {
 	renamed := v.VMX.Sibling(configExtension(isTemplate))
 	if err := os.Rename(v.VMX.Local(), renamed.Local()); err != nil {

@@ -47,6 +47,7 @@ func reattachSnapshots(l *kernel.Lab, v *machine.VM) {
 	SaveSnapshots(l, v)
 }
 
+// SaveSnapshots works out the snapshot tree that the API shows, and saves the VM.
 func SaveSnapshots(l *kernel.Lab, v *machine.VM) {
 	var branch func(parent *machine.Snapshot) ([]types.VirtualMachineSnapshotTree, []vim.Ref)
 	branch = func(parent *machine.Snapshot) (trees []types.VirtualMachineSnapshotTree, refs []vim.Ref) {

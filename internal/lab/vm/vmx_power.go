@@ -66,7 +66,7 @@ func checkVMX(l *kernel.Lab, v *machine.VM) vim.Fault {
 func startAfter(c *kernel.Call, answer string, v *machine.VM) vim.Fault {
 	if answer == answerCopied {
 		v.Config.Uuid = locationOf(v.VMX)
-		for _, nic := range machine.NicsOf(v.Devices()) {
+		for _, nic := range machine.NICsOf(v.Devices()) {
 			if nic.AddressType == "generated" {
 				nic.MacAddress = ""
 			}

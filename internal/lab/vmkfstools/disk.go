@@ -79,7 +79,8 @@ func unreadableDisk(source storage.File, err error) vim.Fault {
 // child that is off, so changing one succeeds and is a violation.
 func (j diskJob) onIdleDisk(name storage.File, activity string, change func(d *storage.Disk) vim.Fault) vim.Fault {
 	d, f := storage.OpenDisk(j.Lab, name)
-	if f = cmp.Or(f, machine.CheckUnlocked(j.Lab, name, nil)); f != nil {
+	f = cmp.Or(f, machine.CheckUnlocked(j.Lab, name, nil))
+	if f != nil {
 		return f
 	}
 	before := d.Bytes
@@ -165,7 +166,8 @@ func (j diskJob) rename() vim.Fault {
 
 func (j diskJob) printMap() vim.Fault {
 	d, f := storage.OpenDisk(j.Lab, j.target)
-	if f = cmp.Or(f, machine.CheckReadable(j.Lab, j.target)); f != nil {
+	f = cmp.Or(f, machine.CheckReadable(j.Lab, j.target))
+	if f != nil {
 		return f
 	}
 	volume := "LVID:" + d.Datastore.UUID + "/" + d.Datastore.UUID + "/1:"
@@ -195,7 +197,8 @@ func (j diskJob) printLock() vim.Fault {
 	if d, f := storage.OpenDisk(j.Lab, storage.File{
 		Datastore: j.target.Datastore, Path: strings.TrimSuffix(j.target.Path, "-flat.vmdk") + ".vmdk",
 	}); f == nil {
-		if blocks = d.Reserved() >> 20; d.Format == storage.LazyFormat {
+		blocks = d.Reserved() >> 20
+		if d.Format == storage.LazyFormat {
 			toZero = blocks
 		}
 	}

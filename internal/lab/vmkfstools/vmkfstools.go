@@ -66,7 +66,8 @@ func vmkfstools(t *hostd.Tool, words []string) int {
 		return vmkfstoolsFailed
 	}
 	var f vim.Fault
-	if job.target, f = job.locate(name); f == nil {
+	job.target, f = job.locate(name)
+	if f == nil {
 		f = operation.run(job)
 	}
 	if f != nil {

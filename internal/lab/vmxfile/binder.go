@@ -74,7 +74,8 @@ func translated[T ~string](b *binder, key string, field *T, pairs ...[2]T) {
 	var word T
 	var words []T
 	for _, pair := range pairs {
-		if words = append(words, pair[1]); pair[0] == *field {
+		words = append(words, pair[1])
+		if pair[0] == *field {
 			word = pair[1]
 		}
 	}

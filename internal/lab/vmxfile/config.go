@@ -11,14 +11,19 @@ import (
 )
 
 // ownKey matches the keys that belong to a setting or device of their own, and so are never extraConfig.
-var ownKey = regexp.MustCompile(`(?i)^(\.encoding|config\.version|virtualHW\.version|displayName|annotation|guestOS(AltName)?` +
-	`|uuid\.(bios|location)|vc\.uuid|firmware|numvcpus|memSize|cpuid\.coresPerSocket|vcpu\.hot(add|remove)|mem\.hotadd` +
-	`|(vhv|vpmc|vvtd)\.enable|windows\.vbs\.enabled|logging|RemoteDisplay\.maxConnections|extendedConfigFile|cleanShutdown` +
-	`|sched\.(cpu|mem)\.(min|max|shares|units|affinity|minSize)|sched\.swap\.hostLocal|powerType\.\w+|toolScripts\.\w+` +
+var ownKey = regexp.MustCompile(`(?i)^(\.encoding|config\.version|virtualHW\.version|displayName|annotation` +
+	`|guestOS(AltName)?` +
+	`|uuid\.(bios|location)|vc\.uuid|firmware|numvcpus|memSize|cpuid\.coresPerSocket|vcpu\.hot(add|remove)` +
+	`|mem\.hotadd` +
+	`|(vhv|vpmc|vvtd)\.enable|windows\.vbs\.enabled|logging|RemoteDisplay\.maxConnections|extendedConfigFile` +
+	`|cleanShutdown` +
+	`|sched\.(cpu|mem)\.(min|max|shares|units|affinity|minSize)|sched\.swap\.hostLocal|powerType\.\w+` +
+	`|toolScripts\.\w+` +
 	`|tools\.(syncTime|upgrade\.policy)|time\.synchronize\.allow|uefi\.secureBoot\.enabled|networkBootProtocol` +
 	`|bios\.(bootDelay|forceSetupOnce|bootRetry\.(enabled|delay)|bootOrder|hddOrder)` +
 	`|(usb|ehci|usb_xhci|vmci0)\.present|floppy\d\.\w+|(scsi|sata|nvme)\d\.(present|virtualDev|sharedBus)` +
-	`|(scsi|sata|nvme|ide)\d:\d+\.(present|fileName|deviceType|mode|sharing|writeThrough|clientDevice|startConnected|allowGuestConnectionControl)` +
+	`|(scsi|sata|nvme|ide)\d:\d+\.(present|fileName|deviceType|mode|sharing|writeThrough|clientDevice` +
+	`|startConnected|allowGuestConnectionControl)` +
 	`|sched\.(scsi|sata|nvme|ide)\d:\d+\.(shares|throughputCap)` +
 	`|ethernet\d\.(present|virtualDev|networkName|addressType|address|generatedAddress|startConnected|wakeOnPcktRcv` +
 	`|checkMACAddress|uptCompatibility|allowGuestConnectionControl))$`)

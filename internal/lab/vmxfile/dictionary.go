@@ -25,7 +25,8 @@ var (
 func Parse(text string) (*Dictionary, error) {
 	d := &Dictionary{}
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+		line = strings.TrimSpace(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		match := assignment.FindStringSubmatch(line)
