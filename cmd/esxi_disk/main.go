@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/disk"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.Disk()) }
+func main() { modutil.Main(disk.Module(modules.Connect)) }

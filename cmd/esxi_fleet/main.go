@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/fleet"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.Fleet()) }
+func main() { modutil.Main(fleet.Module(modules.Connect)) }

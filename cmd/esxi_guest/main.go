@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/guest"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.Guest()) }
+func main() { modutil.Main(guest.Module(modules.Connect)) }

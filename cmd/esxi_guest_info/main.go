@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/guestinfo"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.GuestInfo()) }
+func main() { modutil.Main(guestinfo.Module(modules.Connect)) }

@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.ResourcePool()) }
+func main() { modutil.Main(pool.Module(modules.Connect)) }

@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/snapshot"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.Snapshot()) }
+func main() { modutil.Main(snapshot.Module(modules.Connect)) }

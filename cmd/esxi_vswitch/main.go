@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/network"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.VSwitch()) }
+func main() { modutil.Main(network.SwitchModule(modules.Connect)) }

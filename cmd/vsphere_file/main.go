@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/file"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.File()) }
+func main() { modutil.Main(file.Module(modules.Connect)) }

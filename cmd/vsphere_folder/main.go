@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/folder"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.Folder()) }
+func main() { modutil.Main(folder.Module(modules.Connect)) }

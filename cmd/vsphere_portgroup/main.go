@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/network"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.PortGroup()) }
+func main() { modutil.Main(network.PortGroupModule(modules.Connect)) }

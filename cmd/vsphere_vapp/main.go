@@ -2,8 +2,9 @@
 package main
 
 import (
+	"plumb.vmware/internal/feature/vapp"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/internal/modutil"
 )
 
-func main() { modutil.Main(modules.VApp()) }
+func main() { modutil.Main(vapp.Module(modules.Connect)) }

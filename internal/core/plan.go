@@ -9,8 +9,6 @@ package core
 import (
 	"fmt"
 	"slices"
-
-	"plumb.vmware/internal/core/step"
 )
 
 // Hidden stands for a secret value in a change or a result.
@@ -25,7 +23,7 @@ type Change struct {
 
 // Action is a step with the changes that it makes. A step that only serves another has none.
 type Action struct {
-	Step    step.Step
+	Step    Step
 	Changes []Change
 }
 
@@ -36,19 +34,20 @@ type Plan struct {
 	Actions  []Action
 	Refusals []string
 	Warnings []string
-	// Restart lists why a running VM will be restarted.
+	// Restart lists why the object will be stopped and started again.
 	Restart []string
 	// Rescue is applied, signal or not, to a job that has failed. It is planned from facts read after the failure.
-	Rescue []step.Step
+	Rescue []Step
 	// Scratch is set by a plan whose steps without changes work only on temporary files, which Rescue
 	// deletes. It is what a job that fails before its first change reports if those may still be there.
 	Scratch *Change
 
-	foreseen []foresight
+	predictions []Prediction
+	affected    []Resource
 }
 
 // Do appends an action.
-func (p *Plan) Do(s step.Step, changes ...Change) {
+func (p *Plan) Do(s Step, changes ...Change) {
 	p.Actions = append(p.Actions, Action{Step: s, Changes: changes})
 }
 
@@ -75,7 +74,8 @@ func (p *Plan) Warn(format string, args ...any) {
 	p.Warnings = appendNew(p.Warnings, fmt.Sprintf(format, args...))
 }
 
-// Changes lists the changes of all actions. Of several with one path, the first says what was and the last what will be.
+// Changes lists the changes of all actions.
+// Of several with one path, the first says what was and the last what will be.
 func (p *Plan) Changes() []Change {
 	var all []Change
 	for _, action := range p.Actions {
@@ -91,75 +91,14 @@ func (p *Plan) Changes() []Change {
 }
 
 // Writes lists the steps that change the server.
-func (p *Plan) Writes() []step.Step {
-	var writes []step.Step
+func (p *Plan) Writes() []Step {
+	var writes []Step
 	for _, action := range p.Actions {
-		if !step.IsWait(action.Step) {
+		if !IsWait(action.Step) {
 			writes = append(writes, action.Step)
 		}
 	}
 	return writes
-}
-
-// Edit collects the changes that one step will make.
-type Edit struct{ Changes []Change }
-
-// Note records a change that the caller puts into the step itself.
-func (e *Edit) Note(path string, before, after any) {
-	e.Changes = append(e.Changes, Change{Path: path, Before: before, After: after})
-}
-
-// Set gives field the value that the task wants, if it wants one, and records the change.
-func Set[T comparable](e *Edit, path string, field, want *T) bool {
-	if want == nil || *field == *want {
-		return false
-	}
-	e.Note(path, *field, *want)
-	*field = *want
-	return true
-}
-
-// SetOptional is Set for a field that the server may leave out, which then means fallback.
-func SetOptional[T comparable](e *Edit, path string, field **T, fallback T, want *T) bool {
-	value := Or(*field, fallback)
-	if !Set(e, path, &value, want) {
-		return false
-	}
-	*field = &value
-	return true
-}
-
-// Or returns what p points at, or fallback if p is nil.
-func Or[T any](p *T, fallback T) T {
-	if p == nil {
-		return fallback
-	}
-	return *p
-}
-
-// Given is nil for the zero value, which is how a string option says that it was omitted.
-func Given[T comparable](value T) *T {
-	var zero T
-	if value == zero {
-		return nil
-	}
-	return &value
-}
-
-// OrNull is nil for the zero value, which is how a change or a result says that there is none.
-func OrNull[T comparable](value T) any {
-	if Given(value) == nil {
-		return nil
-	}
-	return value
-}
-
-// Copy returns a shallow copy of what p points at, or a zero value. Facts are shared, and never edited in place.
-func Copy[T any](p *T) *T {
-	if p == nil {
-		return new(T)
-	}
-	return new(*p)
 }
 
 func indexOfPath(changes []Change, path string) int {

@@ -5,11 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
-
-	"plumb.vmware/internal/core/step"
 )
 
 // staleLimit is how often in a row a step may meet a server that has changed.
@@ -23,10 +20,14 @@ type run struct {
 	facts   Facts
 	plan    Plan
 	scratch *Change // of the plan that was last accepted
+	unlock  func()  // nil unless the job has its turn
 }
 
 func (r *Runner) start(subject string, planner func(*Facts, *Plan)) *run {
-	return &run{Report: Report{Subject: subject}, runner: r, planner: planner, facts: Facts{ledger: r.Ledger}}
+	return &run{
+		Report: Report{Subject: subject, readAt: time.Now()},
+		runner: r, planner: planner, facts: Facts{predictions: r.Predictions},
+	}
 }
 
 func (j *run) guarded(work func() error) error {
@@ -37,14 +38,18 @@ func (j *run) guarded(work func() error) error {
 }
 
 func (j *run) replan() {
-	j.plan, j.facts.missing, j.facts.reliesOn = Plan{}, nil, nil
+	j.plan, j.facts.missing, j.facts.reads, j.facts.reliesOn = Plan{}, nil, nil, nil
 	clear(j.facts.asked)
 	j.Err = j.guarded(func() error { j.planner(&j.facts, &j.plan); return nil })
+	if !j.facts.Waiting() {
+		j.Footprint = footprintOf(&j.facts, &j.plan)
+	}
 }
 
 func (j *run) learn(answers map[any]Answer) {
 	for _, q := range j.facts.missing {
-		if j.Err = answers[q].Err; j.Err != nil {
+		j.Err = answers[q].Err
+		if j.Err != nil {
 			return
 		}
 		j.facts.learn(q, answers[q].Value)
@@ -53,10 +58,11 @@ func (j *run) learn(answers map[any]Answer) {
 
 // look reads the server and plans again.
 func (j *run) look(ctx context.Context, lastingToo bool) error {
+	j.readAt = time.Now()
 	for q := range j.facts.known {
 		if _, lasts := q.(lasting); !lasts || lastingToo {
 			delete(j.facts.known, q)
-			j.runner.Memory.answers.Delete(q)
+			j.runner.Cache.answers.Delete(q)
 		}
 	}
 	j.runner.observe(ctx, j)
@@ -64,33 +70,30 @@ func (j *run) look(ctx context.Context, lastingToo bool) error {
 }
 
 func (j *run) finish(ctx context.Context) {
+	defer j.release()
 	if j.Err == nil {
 		j.Err = j.guarded(func() error { return j.converge(ctx) })
 	}
 	if j.Err != nil {
-		j.Err = fmt.Errorf("%s: %w", j.Subject, j.salvage(ctx, j.Err))
+		j.Err = fmt.Errorf("%s: %w", j.Subject, j.fail(ctx, j.Err))
 	}
 	j.Changes = append([]Change{}, j.Changes...)
-	j.facts.known, j.plan = nil, Plan{}
+	j.facts, j.plan = Facts{}, Plan{}
 }
 
-func (j *run) converge(ctx context.Context) (err error) {
+func (j *run) converge(ctx context.Context) error {
 	if j.runner.DryRun {
-		if err := j.accept(ctx); err != nil {
-			return err
-		}
-		for _, action := range j.plan.Actions {
-			j.Done = append(j.Done, Applied{Action: action})
-		}
-		j.Changed, j.ReliesOn = len(j.plan.Writes()) > 0, j.facts.reliesOn
-		j.Records, err = j.plan.records(j.runner.Server)
-		return err
+		return j.pretend(ctx)
 	}
 	var stale backOff
 	for {
-		if err := j.accept(ctx); err != nil || len(j.plan.Actions) == 0 {
+		if err := j.prepare(ctx); err != nil || len(j.plan.Actions) == 0 {
 			return err
 		}
+		if len(j.plan.Writes()) == 0 {
+			j.release() // other tasks need not wait for an address too
+		}
+		j.Predictions = append(j.Predictions, j.plan.predictions...)
 		err := j.apply(ctx, j.plan.Actions[0])
 		switch {
 		case err == nil:
@@ -104,6 +107,39 @@ func (j *run) converge(ctx context.Context) (err error) {
 			return err
 		}
 	}
+}
+
+// pretend reports the plan as if it had been carried out.
+func (j *run) pretend(ctx context.Context) error {
+	if err := j.accept(ctx); err != nil {
+		return err
+	}
+	for _, action := range j.plan.Actions {
+		j.Done = append(j.Done, Applied{Action: action})
+	}
+	j.Changed, j.ReliesOn = len(j.plan.Writes()) > 0, j.facts.reliesOn
+	if j.Changed {
+		j.Predictions = j.plan.predictions
+	}
+	return nil
+}
+
+// prepare does all that comes before the plan's first action. A wait for a turn or for a login can be long, so the
+// server is read once more before a first write that destroys something. A later one follows a read-back at once.
+func (j *run) prepare(ctx context.Context) error {
+	if err := j.lock(ctx); err != nil {
+		return err
+	}
+	if err := j.accept(ctx); err != nil {
+		return err
+	}
+	if len(j.Done) > 0 || len(j.plan.Actions) == 0 || !Destroys(j.plan.Actions[0].Step) {
+		return nil
+	}
+	if err := j.look(ctx, false); err != nil {
+		return err
+	}
+	return j.accept(ctx)
 }
 
 // accept takes the newest plan into the report, unless it or the writer refuses.
@@ -134,9 +170,7 @@ func (j *run) apply(ctx context.Context, action Action) error {
 	if ctx.Err() != nil {
 		return context.Cause(ctx)
 	}
-	if j.runner.Progress != nil {
-		j.runner.Progress(j.Subject + ": " + action.Step.String())
-	}
+	j.progress(action.Step.String())
 	created, err := j.runner.Writer.Apply(ctx, action.Step)
 	if err != nil {
 		j.facts.Failed = &Failure{Step: action.Step, Unsure: errors.Is(err, ErrUnsure)}
@@ -146,53 +180,16 @@ func (j *run) apply(ctx context.Context, action Action) error {
 	return nil
 }
 
+func (j *run) progress(text string) {
+	if j.runner.Progress != nil {
+		j.runner.Progress(j.Subject + ": " + text)
+	}
+}
+
 func (j *run) record(applied Applied) {
 	j.Done = append(j.Done, applied)
 	j.facts.Done = j.Done
-	j.Changed = j.Changed || !step.IsWait(applied.Step)
-}
-
-// readBack fails if the next action is one that the server has already accepted.
-func (j *run) readBack(ctx context.Context) error {
-	deadline := time.Now().Add(j.runner.Writer.Lag())
-	for pause := 50 * time.Millisecond; ; pause *= 2 {
-		if err := j.look(ctx, false); err != nil {
-			return fmt.Errorf("read the result back: %w", err)
-		}
-		if len(j.plan.Actions) == 0 {
-			return nil
-		}
-		next := j.plan.Actions[0]
-		if !slices.ContainsFunc(j.Done, func(done Applied) bool { return done.repeats(next) }) {
-			return nil
-		}
-		if time.Now().After(deadline) {
-			return notKept(next)
-		}
-		if err := Pause(ctx, pause); err != nil {
-			return err
-		}
-	}
-}
-
-func (a Action) repeats(b Action) bool {
-	if a.Step.String() != b.Step.String() {
-		return false
-	}
-	shared := slices.ContainsFunc(a.Changes, func(c Change) bool { return indexOfPath(b.Changes, c.Path) >= 0 })
-	return shared || len(a.Changes)+len(b.Changes) == 0
-}
-
-func notKept(action Action) error {
-	left := []string{"it had no effect"}
-	if len(action.Changes) > 0 {
-		left = nil
-	}
-	for _, c := range action.Changes {
-		left = append(left, fmt.Sprintf("%s has not become %s", c.Path, Show(c.After)))
-	}
-	return fmt.Errorf("the server accepted the step %q, but %s. Its task log may say why; leave out a setting that it will not keep",
-		action.Step, strings.Join(left, "; "))
+	j.Changed = j.Changed || !IsWait(applied.Step)
 }
 
 // backOff spaces the attempts at a step that did nothing.
@@ -202,10 +199,12 @@ type backOff struct {
 }
 
 func (b *backOff) again(ctx context.Context, err error, patience time.Duration) bool {
-	if b.tries++; b.tries == 1 {
+	b.tries++
+	if b.tries == 1 {
 		b.since = time.Now()
 	}
-	worthIt := errors.Is(err, ErrStale) && b.tries <= staleLimit || errors.Is(err, ErrBusy) && time.Since(b.since) < patience
+	worthIt := errors.Is(err, ErrStale) && b.tries <= staleLimit ||
+		errors.Is(err, ErrBusy) && time.Since(b.since) < patience
 	pause := 10 * time.Millisecond << min(b.tries, 7)
 	return worthIt && Pause(ctx, pause/2+rand.N(pause)) == nil
 }

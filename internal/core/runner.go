@@ -2,67 +2,21 @@ package core
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"sync"
 	"time"
 
-	"github.com/vmware/govmomi/vim25/types"
 	"golang.org/x/sync/errgroup"
-
-	"plumb.vmware/internal/core/step"
 )
-
-// A writer wraps these, with Mark, to say what may be done about an error.
-var (
-	// ErrStale means that the step did nothing, since the server is not as it was observed. Planning again may help.
-	ErrStale = errors.New("the server changed meanwhile")
-	// ErrBusy is ErrStale for an object that another task holds. It is worth a long wait.
-	ErrBusy = fmt.Errorf("another task is running: %w", ErrStale)
-	// ErrUnsure means that the step was sent, and its end was not seen.
-	ErrUnsure = errors.New("the outcome is unknown")
-	// ErrPartial is ErrUnsure for a step that ended after doing only some of its work.
-	ErrPartial = fmt.Errorf("a part of it was done: %w", ErrUnsure)
-)
-
-// Mark makes errors.Is(err, kind) true, and leaves the text alone.
-func Mark(err, kind error) error { return marked{err, kind} }
-
-type marked struct{ err, kind error }
-
-func (m marked) Error() string   { return m.err.Error() }
-func (m marked) Unwrap() []error { return []error{m.err, m.kind} }
-
-// Answer is a reader's reply to one query.
-type Answer struct {
-	Value any
-	Err   error
-}
-
-// Reader answers queries, in their order and in as few requests as it can.
-type Reader interface {
-	Answer(ctx context.Context, queries []any) []Answer
-}
-
-// Writer carries out steps. It is used by several jobs at once.
-type Writer interface {
-	// Check refuses steps that Apply could not carry out, and writes nothing. Steps after the first
-	// may name objects that do not exist yet.
-	Check(ctx context.Context, steps []step.Step) error
-	// Apply returns the object that the step made, if any.
-	Apply(ctx context.Context, s step.Step) (created types.ManagedObjectReference, err error)
-	// Lag is how long a write may take to show in what is read.
-	Lag() time.Duration
-}
 
 // Runner owns check mode, read-back and the report of a failure.
 type Runner struct {
 	Reader Reader
 	Writer Writer
 	DryRun bool
-	// Server and Ledger tie a dry run to the tasks before and after it.
-	Server string
-	Ledger *Ledger
+	// Predictions are what the earlier tasks of a dry run would have done. They overrule the server.
+	Predictions *Predictions
+	// Locker, if set, keeps a real run from meeting another task of its playbook at an object.
+	Locker Locker
 	// Parallel is how many jobs may write at once; 1 unless set.
 	Parallel int
 	// Patience is how long to wait for an object that is busy.
@@ -70,12 +24,29 @@ type Runner struct {
 	Progress func(string)
 	// Guard turns a panic in a job into its error.
 	Guard func(func() error) error
-	// Memory is required. Copies of a runner share it, unless they are given their own.
-	Memory *Memory
+	// Cache holds the answers to Lasting queries, and is required. Copies of a runner share it.
+	Cache *Cache
+	// DryRunCache, if set, holds all other answers, for a dry run that plans its jobs more than once.
+	DryRunCache *Cache
 }
 
-// Memory holds the answers to Lasting queries.
-type Memory struct{ answers sync.Map }
+// Cache holds answers.
+type Cache struct{ answers sync.Map }
+
+// cacheFor returns where the answer to a query is kept, or nil.
+func (r *Runner) cacheFor(q any) *Cache {
+	if _, lasts := q.(lasting); lasts {
+		return r.Cache
+	}
+	return r.DryRunCache
+}
+
+func (c *Cache) load(q any) (answer any, kept bool) {
+	if c == nil {
+		return nil, false
+	}
+	return c.answers.Load(q)
+}
 
 // Job is one object to converge. Plan returns the object as it will be once the plan is carried out.
 type Job[S any] struct {
@@ -90,9 +61,14 @@ type Report struct {
 	Changes                     []Change
 	Warnings, Restart, ReliesOn []string
 	// Done lists the steps applied, or in a dry run planned.
-	Done    []Applied
-	Records []Record
-	Err     error
+	Done []Applied
+	// Predictions say how the job leaves what it writes.
+	Predictions []Prediction
+	// Footprint is that of the newest plan.
+	Footprint Footprint
+	Err       error
+
+	readAt time.Time // when the reads behind the newest plan began
 }
 
 // Outcome is a report with the object as it now is, or in a dry run would be. A failed job has no State.
@@ -118,7 +94,8 @@ func Converge[S any](ctx context.Context, r *Runner, jobs ...Job[S]) []Outcome[S
 
 	outcomes := make([]Outcome[S], len(jobs))
 	for i, job := range runs {
-		if outcomes[i].Report = job.Report; job.Err == nil {
+		outcomes[i].Report = job.Report
+		if job.Err == nil {
 			outcomes[i].State = states[i]
 		}
 	}
@@ -128,7 +105,8 @@ func Converge[S any](ctx context.Context, r *Runner, jobs ...Job[S]) []Outcome[S
 // Observe returns what look makes of the facts that it asks for.
 func Observe[S any](ctx context.Context, r *Runner, look func(*Facts) (S, error)) (state S, err error) {
 	job := r.start("", func(f *Facts, _ *Plan) { state, err = look(f) })
-	if r.observe(ctx, job); job.Err != nil {
+	r.observe(ctx, job)
+	if job.Err != nil {
 		err = job.Err
 	}
 	return state, err
@@ -141,7 +119,8 @@ func (r *Runner) observe(ctx context.Context, runs ...*run) {
 		var queries []any
 		answers := map[any]Answer{}
 		for _, job := range runs {
-			if job.replan(); job.Err != nil || !job.facts.Waiting() {
+			job.replan()
+			if job.Err != nil || !job.facts.Waiting() {
 				continue
 			}
 			waiting = append(waiting, job)
@@ -149,8 +128,9 @@ func (r *Runner) observe(ctx context.Context, runs ...*run) {
 				if _, asked := answers[q]; asked {
 					continue
 				}
-				value, kept := r.Memory.answers.Load(q)
-				if answers[q] = (Answer{Value: value}); !kept {
+				value, kept := r.cacheFor(q).load(q)
+				answers[q] = Answer{Value: value}
+				if !kept {
 					queries = append(queries, q)
 				}
 			}
@@ -158,7 +138,8 @@ func (r *Runner) observe(ctx context.Context, runs ...*run) {
 		r.read(ctx, queries, answers)
 		runs = nil
 		for _, job := range waiting {
-			if job.learn(answers); job.Err == nil {
+			job.learn(answers)
+			if job.Err == nil {
 				runs = append(runs, job)
 			}
 		}
@@ -171,8 +152,8 @@ func (r *Runner) read(ctx context.Context, queries []any, answers map[any]Answer
 	}
 	for i, answer := range r.Reader.Answer(ctx, queries) {
 		answers[queries[i]] = answer
-		if _, lasts := queries[i].(lasting); lasts && answer.Err == nil {
-			r.Memory.answers.Store(queries[i], answer.Value)
+		if cache := r.cacheFor(queries[i]); cache != nil && answer.Err == nil {
+			cache.answers.Store(queries[i], answer.Value)
 		}
 	}
 }

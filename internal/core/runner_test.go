@@ -10,8 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/vim25/types"
-
-	"plumb.vmware/internal/core/step"
 )
 
 // board is a server that holds numbers by name.
@@ -20,16 +18,20 @@ type board struct {
 	values map[string]int
 	reads  int
 	sent   []string
-	// faults holds what the next writes return. An unsure write takes effect, and errIgnored stands for one that only says so.
+	// faults holds what the next writes return. An unsure write takes effect, and with errIgnored one only says so.
 	faults []error
+	// onCheck stands for a slow login, during which others use the server.
+	onCheck func()
 }
 
 var errIgnored = errors.New("ignored")
 
-type valueOf struct {
+type numberOf struct {
 	Gives[int]
 	Name string
 }
+
+func (q numberOf) Key() Key { return Key{Object: Ref{Type: "Number", Value: q.Name}} }
 
 type put struct {
 	Name  string
@@ -38,21 +40,30 @@ type put struct {
 
 func (s put) String() string { return "put " + s.Name }
 
+func (s put) ID() string { return s.Name }
+
+func (s put) Destroys() bool { return s.Value == 0 }
+
 func (b *board) Answer(_ context.Context, queries []any) (answers []Answer) {
 	b.Lock()
 	defer b.Unlock()
 	b.reads++
 	for _, q := range queries {
-		answers = append(answers, Answer{Value: b.values[q.(valueOf).Name]})
+		answers = append(answers, Answer{Value: b.values[q.(numberOf).Name]})
 	}
 	return answers
 }
 
-func (b *board) Check(context.Context, []step.Step) error { return nil }
+func (b *board) Check(context.Context, []Step) error {
+	if b.onCheck != nil {
+		b.onCheck()
+	}
+	return nil
+}
 
 func (b *board) Lag() time.Duration { return 0 }
 
-func (b *board) Apply(_ context.Context, s step.Step) (_ types.ManagedObjectReference, err error) {
+func (b *board) Apply(_ context.Context, s Step) (_ types.ManagedObjectReference, err error) {
 	b.Lock()
 	defer b.Unlock()
 	if b.sent = append(b.sent, s.String()); len(b.faults) > 0 {
@@ -71,9 +82,9 @@ func (b *board) Apply(_ context.Context, s step.Step) (_ types.ManagedObjectRefe
 func ones(names ...string) Job[int] {
 	return Job[int]{Subject: names[0], Plan: func(f *Facts, p *Plan) int {
 		for _, name := range names {
-			if have, _ := Ask(f, valueOf{Name: name}); have != 1 {
+			if have, _ := Ask(f, numberOf{Name: name}); have != 1 {
 				p.Do(put{name, 1}, Change{name, have, 1})
-				Foresee(p, valueOf{Name: name}, 1, name)
+				Predict(p, numberOf{Name: name}, 1, name)
 			}
 		}
 		return len(names)
@@ -82,7 +93,7 @@ func ones(names ...string) Job[int] {
 
 func setUp(faults ...error) (*board, *Runner) {
 	b := &board{values: map[string]int{}, faults: faults}
-	return b, &Runner{Reader: b, Writer: b, Patience: time.Minute, Memory: new(Memory)}
+	return b, &Runner{Reader: b, Writer: b, Patience: time.Minute, Cache: new(Cache)}
 }
 
 func TestEveryWriteIsReadBack(t *testing.T) {
@@ -137,13 +148,45 @@ func TestJobsAreReadTogether(t *testing.T) {
 
 func TestADryRunTellsTheNextOnTheSameServer(t *testing.T) {
 	b, r := setUp()
-	r.DryRun, r.Server = true, "here"
-	records := Converge(t.Context(), r, ones("a"))[0].Records
-	require.Nil(t, NewLedger("elsewhere", records))
+	r.DryRun = true
+	stored := Store("here", Converge(t.Context(), r, ones("a"))[0].Predictions)
+	require.True(t, Restore("elsewhere", stored).Empty())
 
-	r.Ledger = NewLedger("here", records)
+	r.Predictions = Restore("here", stored)
 	outcome := Converge(t.Context(), r, ones("a", "b"))[0]
 	require.Equal(t, []Change{{"b", 0, 1}}, outcome.Changes)
 	require.Equal(t, []string{"a"}, outcome.ReliesOn)
 	require.Empty(t, b.sent)
+}
+
+func TestTheServerIsReadOnceMoreBeforeDestroying(t *testing.T) {
+	b, r := setUp()
+	b.values["disk"] = 1
+	b.onCheck = func() { b.values["users"] = 1 }
+	outcome := Converge(t.Context(), r, Job[int]{Subject: "disk", Plan: func(f *Facts, p *Plan) int {
+		if users, _ := Ask(f, numberOf{Name: "users"}); users > 0 {
+			p.Refuse("it is in use")
+		}
+		p.Do(put{"disk", 0})
+		return 0
+	}})[0]
+	require.EqualError(t, outcome.Err, "disk: it is in use")
+	require.Empty(t, b.sent)
+}
+
+func TestAFootprintFollowsFromQueriesAndPredictions(t *testing.T) {
+	b, r := setUp()
+	b.values["a"], r.DryRun = 1, true
+	a, c := numberOf{Name: "a"}.Key().Resource(), numberOf{Name: "c"}.Key().Resource()
+	footprint := Converge(t.Context(), r, ones("c", "a"))[0].Footprint
+	require.Equal(t, Footprint{Reads: []Resource{a, c}, Writes: []Resource{c}}, footprint)
+}
+
+func TestAQueryThatNothingAnswersIsAnError(t *testing.T) {
+	type unknown struct{ Gives[int] }
+	var router Router
+	Route(&router, func(_ context.Context, q numberOf) (int, error) { return len(q.Name), nil })
+	answers := router.Answer(t.Context(), []any{unknown{}, numberOf{Name: "four"}})
+	require.ErrorContains(t, answers[0].Err, "nothing answers")
+	require.Equal(t, Answer{Value: 4}, answers[1])
 }

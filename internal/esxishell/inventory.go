@@ -10,8 +10,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // observe reads some properties of an object through the API. One that is gone gives core.ErrStale.

@@ -84,14 +84,23 @@ func vmkfstoolsError(out output) error {
 // esxcli runs a command of that tool. Write each option as --long=value: the short ones change their meaning.
 func (c *connection) esxcli(ctx context.Context, args ...string) (string, error) {
 	out, err := c.exec(ctx, "esxcli "+words(args...), nil)
-	if err != nil || out.status == 0 {
-		return out.stdout, err
+	if err != nil {
+		return "", err
 	}
-	err = fmt.Errorf("esxcli: %s", out.text())
-	if text := out.text(); strings.Contains(text, "already exists") || strings.Contains(text, "Not found") {
-		err = core.Mark(err, core.ErrStale)
+	return out.stdout, esxcliError(out)
+}
+
+var esxcliStale = regexp.MustCompile(`already exists|Not found|No such uplink`)
+
+func esxcliError(out output) error {
+	if out.status == 0 {
+		return nil
 	}
-	return "", err
+	err := fmt.Errorf("esxcli: %s", out.text())
+	if esxcliStale.MatchString(out.text()) {
+		return core.Mark(err, core.ErrStale)
+	}
+	return err
 }
 
 // esxcliList returns the rows of a list command, each by the lower-case names of its plain fields.

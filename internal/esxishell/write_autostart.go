@@ -8,7 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 const autostartVerb = "hostsvc/autostartmanager/update_autostartentry"

@@ -11,8 +11,8 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/esxishell/vmxspec"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/vmx"
 )
 

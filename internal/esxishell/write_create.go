@@ -12,9 +12,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/esxishell/vmxspec"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/vmx"
 )
 

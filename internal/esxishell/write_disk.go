@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/vmx"
 )
 

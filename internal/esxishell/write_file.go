@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/file"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/stream"
 )
 

@@ -13,9 +13,9 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/image"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // uploadInfix is in the name of a file as it came from the package, until it is verified and converted.

@@ -4,7 +4,7 @@ import (
 	"context"
 	"strconv"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 func (w *Writer) grant(ctx context.Context, s step.Grant) error {

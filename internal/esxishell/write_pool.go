@@ -8,8 +8,8 @@ import (
 
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 var createdPool = regexp.MustCompile(`vim\.ResourcePool:([\w-]+)`)

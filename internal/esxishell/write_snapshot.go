@@ -5,8 +5,8 @@ import (
 	"errors"
 	"fmt"
 
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 const snapshotCreate = "vmsvc/snapshot.create"
@@ -30,7 +30,7 @@ func (w *Writer) takeSnapshot(ctx context.Context, s step.TakeSnapshot) error {
 
 func (w *Writer) revertToSnapshot(ctx context.Context, s step.RevertToSnapshot) error {
 	const keepPowerState = "0"
-	_, err := w.vimCmd(ctx, "vmsvc/snapshot.revert", s.VM.Ref.Value, fmt.Sprint(s.ID), keepPowerState)
+	_, err := w.vimCmd(ctx, "vmsvc/snapshot.revert", s.VM.Ref.Value, fmt.Sprint(s.Number), keepPowerState)
 	return err
 }
 
@@ -42,7 +42,7 @@ func withoutChildren(s step.RemoveSnapshot) error {
 }
 
 func (w *Writer) removeSnapshot(ctx context.Context, s step.RemoveSnapshot) error {
-	_, err := w.vimCmd(ctx, "vmsvc/snapshot.remove", s.VM.Ref.Value, fmt.Sprint(s.ID))
+	_, err := w.vimCmd(ctx, "vmsvc/snapshot.remove", s.VM.Ref.Value, fmt.Sprint(s.Number))
 	return err
 }
 

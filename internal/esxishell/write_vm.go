@@ -12,8 +12,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 func (w *Writer) upgrade(ctx context.Context, s step.Upgrade) error {

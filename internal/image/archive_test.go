@@ -9,7 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/tests/pack"
 )
 

@@ -11,7 +11,7 @@ import (
 	"path"
 	"time"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/stream"
 )
 

@@ -15,7 +15,7 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/stream"
 )
 

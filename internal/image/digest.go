@@ -11,7 +11,7 @@ import (
 	"io"
 	"slices"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // digests holds a file's checksums by their length.

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 const redirectLimit = 10

@@ -9,7 +9,7 @@ import (
 	"path"
 	"strings"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 func pathOf(at step.Location) string {

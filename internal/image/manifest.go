@@ -6,7 +6,7 @@ import (
 	"regexp"
 	"strings"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // manifest holds checksums by the path from the top of the archive.

@@ -3,20 +3,27 @@ package modules
 import (
 	"context"
 	"fmt"
-	"slices"
-	"sync"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/file"
+	"plumb.vmware/internal/image"
 	"plumb.vmware/internal/stream"
 )
 
-// contentReader is the core.Reader that also reads files: those on this machine, and those on a
-// datastore, by the way that the task writes.
+// contentReader answers the queries for what is in files: images, files on this
+// machine, and files on a datastore, which are read by the way that the task writes.
 type contentReader struct {
-	*session
-	// digests outlast a failed step, after which the runner asks for everything again.
-	digests sync.Map
+	*transport
+	images image.Client
+}
+
+func routeContent(r *core.Router, t *transport, images image.Client) {
+	content := contentReader{t, images}
+	core.Route(r, core.Once(content.envelope))
+	core.Route(r, core.Once(content.local))
+	core.Route(r, core.Once(content.digest))
+	core.Route(r, content.text)
 }
 
 type datastoreReader interface {
@@ -24,60 +31,49 @@ type datastoreReader interface {
 	ReadDigest(context.Context, file.Digest) (string, error)
 }
 
-func (r *contentReader) Answer(ctx context.Context, queries []any) []core.Answer {
-	fromAPI := r.client.Answer(ctx, slices.DeleteFunc(slices.Clone(queries), asksForContent))
-	answers := make([]core.Answer, len(queries))
-	for i, q := range queries {
-		if asksForContent(q) {
-			answers[i].Value, answers[i].Err = r.read(ctx, q)
-		} else {
-			answers[i], fromAPI = fromAPI[0], fromAPI[1:]
-		}
+func (r contentReader) datastore(ctx context.Context) datastoreReader {
+	if r.usesShell(ctx) {
+		return r.shell
 	}
-	return answers
+	return r.client
 }
 
-func asksForContent(query any) bool {
-	switch query.(type) {
-	case file.Local, file.Text, file.Digest:
-		return true
-	}
-	return false
-}
-
-func (r *contentReader) read(ctx context.Context, query any) (answer any, err error) {
-	if kept, ok := r.digests.Load(query); ok {
-		return kept, nil
-	}
-	var datastore datastoreReader = r.client
-	if r.writer.usesShell(ctx) {
-		datastore = r.writer.shell
-	}
-	switch q := query.(type) {
-	case file.Text:
-		if answer, err = datastore.ReadText(ctx, q); err != nil {
-			return nil, fmt.Errorf("read %s: %w", q.Path, err)
-		}
-		return answer, nil
-	case file.Digest:
-		if answer, err = datastore.ReadDigest(ctx, q); err != nil {
-			return nil, fmt.Errorf("read %s to compare it: %w", q.Path, err)
-		}
-	case file.Local:
-		if answer, err = r.local(ctx, q.Path); err != nil {
-			return nil, fmt.Errorf("src: %w", err)
-		}
-	}
-	r.digests.Store(query, answer)
-	return answer, nil
-}
-
-func (r *contentReader) local(ctx context.Context, path string) (file.Content, error) {
-	source, size, err := stream.Open(path)
+func (r contentReader) text(ctx context.Context, q file.Text) (string, error) {
+	text, err := r.datastore(ctx).ReadText(ctx, q)
 	if err != nil {
-		return file.Content{}, err
+		return "", fmt.Errorf("read %s: %w", q.Path, err)
+	}
+	return text, nil
+}
+
+func (r contentReader) digest(ctx context.Context, q file.Digest) (string, error) {
+	sum, err := r.datastore(ctx).ReadDigest(ctx, q)
+	if err != nil {
+		return "", fmt.Errorf("read %s to compare it: %w", q.Path, err)
+	}
+	return sum, nil
+}
+
+func (r contentReader) local(ctx context.Context, q file.Local) (file.Content, error) {
+	source, size, err := stream.Open(q.Path)
+	if err != nil {
+		return file.Content{}, fmt.Errorf("src: %w", err)
 	}
 	defer source.Close()
-	sum, err := stream.Measure(ctx, source, "read "+path, size, r.task.Progress).Digest()
-	return file.Content{Size: size, SHA256: sum}, err
+	sum, err := stream.Measure(ctx, source, "read "+q.Path, size, r.task.Progress).Digest()
+	if err != nil {
+		return file.Content{}, fmt.Errorf("src: %w", err)
+	}
+	return file.Content{Size: size, SHA256: sum}, nil
+}
+
+func (r contentReader) envelope(ctx context.Context, q appliance.EnvelopeAt) (envelope *appliance.Envelope, err error) {
+	descriptor, err := r.images.Descriptor(ctx, q.Location, q.Checksum)
+	if err == nil {
+		envelope, err = appliance.Parse(descriptor)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("ovf: %w", err)
+	}
+	return envelope, nil
 }

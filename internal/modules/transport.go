@@ -4,16 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"path/filepath"
-	"strings"
 	"sync"
 	"time"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/esxishell"
+	"plumb.vmware/internal/module"
 	"plumb.vmware/internal/modutil"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/vsphere"
 )
 
@@ -30,7 +28,7 @@ type transport struct {
 	roleKnown sync.Once
 }
 
-func newTransport(client *vsphere.Client, conn *Connection, task *modutil.Task) (*transport, error) {
+func newTransport(client *vsphere.Client, conn *module.Connection, task *modutil.Task) (*transport, error) {
 	server := client.Server()
 	switch {
 	case conn.Transport == "ssh" && server.VCenter:
@@ -38,18 +36,7 @@ func newTransport(client *vsphere.Client, conn *Connection, task *modutil.Task) 
 	case conn.Transport == "ssh", conn.Transport == "auto" && server.Free:
 		client.PlanForShell()
 	}
-	return &transport{client: client, shell: esxishell.New(conn.ssh(task.Progress), client), choice: conn.Transport, task: task}, nil
-}
-
-func (c *Connection) ssh(progress func(string)) esxishell.Config {
-	home, _ := os.UserHomeDir() // without one, only the system's file is found
-	return esxishell.Config{
-		Host: c.Hostname.host, Port: c.SSHPort, Username: c.Username, Password: c.Password,
-		KeyFile: c.SSHKeyFile, AgentSocket: os.Getenv("SSH_AUTH_SOCK"),
-		HostKey: strings.TrimSpace(c.SSHHostKey), AcceptUnknown: !c.ValidateCerts,
-		KnownHosts: []string{filepath.Join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"},
-		Timeout:    time.Duration(c.Timeout) * time.Second, Progress: progress, Images: c.images(progress),
-	}
+	return &transport{client: client, shell: esxishell.New(sshConfig(conn, task.Progress), client.Router()), choice: conn.Transport, task: task}, nil
 }
 
 func (t *transport) Check(ctx context.Context, steps []step.Step) error {
@@ -61,7 +48,7 @@ func (t *transport) Check(ctx context.Context, steps []step.Step) error {
 	case server.Free:
 		return errAPIForbidden
 	}
-	return nil
+	return t.client.Check(steps)
 }
 
 // usesShell reports whether the task may log in over SSH.
@@ -80,7 +67,7 @@ func (t *transport) isAudit(ctx context.Context) bool {
 }
 
 func (t *transport) Apply(ctx context.Context, s step.Step) (step.Ref, error) {
-	if t.client.Server().Shell && !step.IsWait(s) {
+	if t.client.Server().Shell && !core.IsWait(s) {
 		return t.shell.Apply(ctx, s)
 	}
 	created, err := t.client.Apply(ctx, s)

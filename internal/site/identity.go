@@ -156,8 +156,7 @@ func (id *Identity) candidates(f *core.Facts) []Ref {
 		refs, _ = core.Ask(f, VMsWithUUID{UUID: canonicalUUID(id.UUID), Instance: id.UseInstanceUUID})
 	default:
 		refs, _ = core.Ask(f, VMsNamed{Name: id.Name, Hint: id.hint()})
-		foreseen, _ := core.Foreseen(f, foreseenName{Name: id.Name})
-		for _, ref := range foreseen {
+		for _, ref := range predictedNamed(f, id.Name) {
 			if !slices.Contains(refs, ref) {
 				refs = append(slices.Clip(refs), ref)
 			}

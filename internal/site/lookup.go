@@ -52,7 +52,7 @@ func (s *Site) choose(candidates []*Entity, what, text string, matches func(*Ent
 
 // Use notes that the plan depends on e, which matters if only an earlier task of the dry run would have made it.
 func (s *Site) Use(e *Entity) *Entity {
-	if e.Foreseen && s.facts != nil {
+	if e.Predicted && s.facts != nil {
 		s.facts.RelyOn(e.String())
 	}
 	return e

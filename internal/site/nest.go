@@ -117,14 +117,14 @@ func (s *Site) With(e *Entity) *Site {
 // tasks of a dry run, and returns the VMs in it.
 func VMsIn(f *core.Facts, container Ref, listed []Ref) []Ref {
 	refs := slices.DeleteFunc(slices.Clone(listed), func(r Ref) bool { return r.Type != "VirtualMachine" })
-	for _, foreseen := range ForeseenVMs(f) {
+	for _, foreseen := range PredictedVMs(f) {
 		vm, i := foreseen.VM, slices.Index(refs, foreseen.Ref)
 		switch inside := vm != nil && (vm.Folder == container || vm.Pool == container || vm.VApp == container); {
 		case inside && i < 0:
 			refs = append(refs, foreseen.Ref)
 		case !inside && i >= 0:
 			refs = slices.Delete(refs, i, i+1)
-			core.Foreseen(f, VMAt{Ref: foreseen.Ref}) // the plan relies on its leaving
+			core.Predicted(f, VMAt{Ref: foreseen.Ref}) // the plan relies on its leaving
 		}
 	}
 	return refs
@@ -134,7 +134,7 @@ func VMsIn(f *core.Facts, container Ref, listed []Ref) []Ref {
 func (s *Site) Contents(f *core.Facts, container Ref, listed []Ref) []string {
 	var names []string
 	for _, ref := range VMsIn(f, container, listed) {
-		if vm, foreseen := core.Foreseen(f, VMAt{Ref: ref}); foreseen {
+		if vm, foreseen := core.Predicted(f, VMAt{Ref: ref}); foreseen {
 			names = append(names, vm.Name)
 		} else if vm, _ := Read[mo.VirtualMachine](f, ref, "name"); vm != nil {
 			names = append(names, Unescape(vm.Name))
@@ -158,17 +158,9 @@ func (s *Site) Lacks(f *core.Facts, listed Ref) bool {
 	if s.Get(listed) != nil {
 		return false
 	}
-	gone, _ := core.Foreseen(f, foreseenEntity{Ref: listed})
-	if gone != nil {
-		f.RelyOn("the removal of " + gone.String())
-	}
-	return gone == nil
-}
-
-// ForeseeGone tells the later tasks of a dry run that an entity is deleted.
-func ForeseeGone(p *core.Plan, e Entity) {
-	e.Gone = true
-	Foresee(p, e)
+	prediction, _ := f.Prediction(core.Key{Object: listed})
+	f.RelyOn(prediction.What)
+	return !prediction.Gone
 }
 
 // MOID is an object's id as a result shows it: null while the object is only planned.

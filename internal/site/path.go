@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // Path is a place on a datastore. File is "" for the datastore's top.
@@ -126,6 +126,20 @@ type FileAt struct {
 	Location
 }
 
+// Key implements core.Predictable.
+func (q FileAt) Key() core.Key { return q.Aspect("file") }
+
+// FileKey stands for a file in a plan's footprint: whether it exists, what it holds, and which VMs use it.
+func FileKey(path Path) core.Key { return core.Key{Object: Ref{Type: "File", Value: path.String()}} }
+
+// Aspect is the key of one thing that can be predicted of the file at a location.
+// Two datacenters may have one name for two datastores.
+func (l Location) Aspect(name string) core.Key {
+	key := FileKey(l.Path)
+	key.Entry = name + " in " + l.Datacenter.Value
+	return key
+}
+
 // DiskInfo describes a disk's file.
 type DiskInfo struct {
 	SizeKB int64
@@ -139,3 +153,6 @@ type DiskAt struct {
 	core.Gives[*DiskInfo]
 	Location
 }
+
+// Key implements core.Predictable.
+func (q DiskAt) Key() core.Key { return q.Aspect("disk") }

@@ -20,31 +20,8 @@ type Server struct {
 // About asks for the Server. It costs no request.
 type About struct{ core.Gives[Server] }
 
-// Object asks for some properties of one object, as the mo type T. The answer is nil if the object is
-// gone. Any number of these cost one request.
-type Object[T any] struct {
-	core.Gives[*T]
-	Ref        Ref
-	Properties string // separated by blanks
-	// Partial leaves unset what the account may not see, or the server cannot read, instead of failing.
-	Partial bool
-}
-
-// IsPartial is for the reader.
-func (q Object[T]) IsPartial() bool { return q.Partial }
-
-// Target tells the reader what to read, and gives it a T to fill.
-func (q Object[T]) Target() (ref Ref, properties string, into any) {
-	return q.Ref, q.Properties, new(T)
-}
-
-// Read asks for an Object.
-func Read[T any](f *core.Facts, ref Ref, properties string) (*T, bool) {
-	return core.Ask(f, Object[T]{Ref: ref, Properties: properties})
-}
-
 // EveryVM asks for some properties of every VM below a container, or without one of all.
-// It knows nothing of the earlier tasks of a dry run: see ForeseenVMs.
+// It knows nothing of the earlier tasks of a dry run: see PredictedVMs.
 type EveryVM struct {
 	core.Gives[[]mo.VirtualMachine]
 	Container  Ref

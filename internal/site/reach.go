@@ -52,7 +52,7 @@ func (s *Site) applyReach(r reach) {
 	}
 	e := core.Copy(s.entities[r.Network])
 	if r.Reaches {
-		e.ExtraHosts, e.Foreseen = append(slices.Clip(e.ExtraHosts), r.Host), true
+		e.ExtraHosts, e.Predicted = append(slices.Clip(e.ExtraHosts), r.Host), true
 	} else {
 		e.LostHosts = append(slices.Clip(e.LostHosts), r.Host)
 	}

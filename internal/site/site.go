@@ -42,13 +42,15 @@ var kinds = map[string]Kind{
 	"DistributedVirtualSwitch": Switch, "VmwareDistributedVirtualSwitch": Switch,
 }
 
+var entityTypes = slices.Sorted(maps.Keys(kinds))
+
 // Entity is anything in the inventory but a VM. Only the fields of its kind are set.
 type Entity struct {
 	Ref    Ref
 	Name   string // unescaped
 	Parent Ref
-	// Foreseen is set if an earlier task of the dry run would have made or changed it, and Gone if deleted it.
-	Foreseen, Gone bool
+	// Predicted is set if an earlier task of the dry run would have made or changed it.
+	Predicted bool
 
 	Folder     Ref    // vApp: the VM folder that shows it, unless it is nested
 	Root       Ref    // cluster: its root pool; datacenter: its VM folder
@@ -93,22 +95,19 @@ type Settled struct {
 	core.Lasting
 }
 
-type foreseenEntity struct {
-	core.Gives[*Entity]
-	Ref Ref
-}
-
 // Load returns the answer to Whole or Settled, as the earlier tasks of a dry run would have left it.
 func Load(f *core.Facts, q core.Query[*Site]) (*Site, bool) {
 	s, known := core.Ask(f, q)
-	foreseen, reaches := core.AllForeseen(f, foreseenEntity{}), core.AllForeseen(f, foreseenReach{})
-	if !known || len(foreseen)+len(reaches) == 0 {
+	predictions, reaches := f.PredictionsOfType(entityTypes...), core.AllForeseen(f, foreseenReach{})
+	if !known || len(predictions)+len(reaches) == 0 {
 		return s, known
 	}
 	s = &Site{entities: maps.Clone(s.entities), facts: f}
-	for _, e := range foreseen {
-		if s.entities[e.Ref] = e; e.Gone {
-			delete(s.entities, e.Ref)
+	for _, prediction := range predictions {
+		if prediction.Gone {
+			delete(s.entities, prediction.Object)
+		} else {
+			s.entities[prediction.Object] = core.ValueOf[*Entity](prediction)
 		}
 	}
 	for _, r := range reaches {
@@ -117,10 +116,16 @@ func Load(f *core.Facts, q core.Query[*Site]) (*Site, bool) {
 	return s, true
 }
 
-// Foresee tells the later tasks of a dry run of an entity that is made, changed or Gone.
-func Foresee(p *core.Plan, e Entity) {
-	e.Foreseen = true
-	core.Foresee(p, foreseenEntity{Ref: e.Ref}, &e, "")
+// PredictEntity tells later tasks of an entity that is made, moved or renamed.
+func PredictEntity(p *core.Plan, e *Entity) {
+	e = core.Copy(e)
+	e.Predicted = true
+	core.PredictKey(p, core.Key{Object: e.Ref}, e, "")
+}
+
+// PredictRemoval tells later tasks that an entity is deleted.
+func PredictRemoval(p *core.Plan, e *Entity) {
+	core.PredictKey[*Entity](p, core.Key{Object: e.Ref}, nil, "the removal of "+e.String())
 }
 
 const plannedPrefix = "planned:"

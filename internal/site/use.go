@@ -33,10 +33,11 @@ func UsersOf(f *core.Facts, store *Entity, path Path, except Ref) (names []strin
 	if store == nil {
 		return nil
 	}
+	f.DependOn(FileKey(Path{store.Name, path.File}))
 	v := volumeOf(f, store)
 	overruled := map[Ref]bool{except: true}
 	var users []user
-	for _, seen := range ForeseenVMs(f) {
+	for _, seen := range PredictedVMs(f) {
 		if overruled[seen.Ref] = true; seen.Ref != except && seen.VM != nil && seen.VM.Config != nil {
 			// Where a VM stands, the server would give a new namesake another directory.
 			users = append(users, foreseenUser(seen.VM, except == Ref{}))

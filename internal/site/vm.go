@@ -10,7 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // VM is a virtual machine as observed.
@@ -57,53 +57,6 @@ type VMsWithUUID struct {
 	core.Lasting
 	UUID     string
 	Instance bool
-}
-
-// ForeseenVM is a VM that an earlier task of the dry run would have made, changed or, if VM is nil, deleted.
-type ForeseenVM struct {
-	Ref Ref
-	VM  *VM
-}
-
-type foreseenVM struct {
-	core.Gives[Ref]
-	Ref Ref
-}
-
-type foreseenName struct {
-	core.Gives[[]Ref]
-	Name string
-}
-
-// ForeseeVM tells the later tasks of a dry run how a VM will be: gone, for nil. It must hold no secret.
-func ForeseeVM(p *core.Plan, ref Ref, name string, vm *VM) {
-	what := fmt.Sprintf("VM %q", name)
-	if vm == nil {
-		what = "the removal of " + what
-	} else {
-		vm = core.Copy(vm)
-		vm.Near = vm.Near.Around(slices.Concat(vm.Networks, vm.Datastores, []Ref{vm.Folder, vm.VApp, vm.Pool, vm.Host()})...)
-	}
-	core.Foresee(p, VMAt{Ref: ref}, vm, what)
-	core.Foresee(p, foreseenVM{Ref: ref}, ref, "")
-}
-
-// ForeseeName tells the later tasks of a dry run that a VM will go by a name.
-func ForeseeName(f *core.Facts, p *core.Plan, name string, ref Ref) {
-	refs, _ := core.Foreseen(f, foreseenName{Name: name})
-	core.Foresee(p, foreseenName{Name: name}, append(slices.Clip(refs), ref), "")
-}
-
-// ForeseenVMs lists the VMs that the earlier tasks of a dry run would have touched. A planner that asks
-// what uses a disk, a network or a pool lets these overrule what the server says.
-func ForeseenVMs(f *core.Facts) []ForeseenVM {
-	var all []ForeseenVM
-	quiet := *f // looking through them is not relying on each
-	for _, ref := range core.AllForeseen(f, foreseenVM{}) {
-		vm, _ := core.Foreseen(&quiet, VMAt{Ref: ref})
-		all = append(all, ForeseenVM{ref, vm})
-	}
-	return all
 }
 
 // Host returns the host that the VM is registered on.

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // Send hands the file of an upload to send, and fails unless that was the content that was planned.

@@ -12,8 +12,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // A search pattern has no escape, so whatever might be special matches any character, and the results are compared.
@@ -55,11 +55,11 @@ func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.
 	return nil, nil
 }
 
-func (c *Client) fileAt(ctx context.Context, at site.Location) (*site.FileInfo, error) {
+func (c *Client) fileAt(ctx context.Context, at site.FileAt) (*site.FileInfo, error) {
 	if at.Path.File == "" {
 		return &site.FileInfo{Directory: true}, nil
 	}
-	file, err := c.browse(ctx, at, &types.FolderFileQuery{}, &types.FileQuery{})
+	file, err := c.browse(ctx, at.Location, &types.FolderFileQuery{}, &types.FileQuery{})
 	if file == nil {
 		return nil, err
 	}
@@ -72,8 +72,8 @@ func fileInfoOf(file types.BaseFileInfo) *site.FileInfo {
 	return &site.FileInfo{Directory: directory, Size: info.FileSize, Modified: core.Or(info.Modification, time.Time{})}
 }
 
-func (c *Client) diskAt(ctx context.Context, at site.Location) (*site.DiskInfo, error) {
-	file, err := c.browse(ctx, at, &types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{DiskType: true, CapacityKb: true, Thin: new(true)}})
+func (c *Client) diskAt(ctx context.Context, at site.DiskAt) (*site.DiskInfo, error) {
+	file, err := c.browse(ctx, at.Location, &types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{DiskType: true, CapacityKb: true, Thin: new(true)}})
 	disk, ok := file.(*types.VmDiskFileInfo)
 	if !ok {
 		return nil, err

@@ -24,6 +24,7 @@ import (
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/image"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 type ref = types.ManagedObjectReference
@@ -57,6 +58,7 @@ type Client struct {
 	content types.ServiceContent
 	free    bool
 	shell   atomic.Bool
+	steps   step.Table
 
 	// A read is tried again after a passing fault, and a write never is.
 	read, write soap.RoundTripper
@@ -71,6 +73,7 @@ type Client struct {
 func Connect(ctx context.Context, config Config) (*Client, error) {
 	c := &Client{config: config, soap: soap.NewClient(&url.URL{Scheme: "https", Host: config.Address(), Path: vim25.Path}, true)}
 	c.soap.Namespace, c.soap.Version, c.soap.UserAgent = "urn:"+vim25.Namespace, vim25.Version, "plumb.vmware"
+	c.steps = c.stepTable()
 	c.read, c.write = tripper(c.sendRead), tripper(c.sendWrite)
 	if err := c.prepare(c.soap.DefaultTransport(), config.Host, config.Trust); err != nil {
 		return nil, err

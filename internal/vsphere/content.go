@@ -14,9 +14,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/file"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/stream"
 )
 

@@ -13,8 +13,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/image"
+	"plumb.vmware/internal/step"
 )
 
 const abortTimeout = 30 * time.Second

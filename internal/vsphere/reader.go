@@ -10,8 +10,6 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/feature/appliance"
-	"plumb.vmware/internal/feature/file"
 	"plumb.vmware/internal/site"
 )
 
@@ -21,74 +19,27 @@ type objectQuery interface {
 	IsPartial() bool
 }
 
-// Answer implements core.Reader.
-func (c *Client) Answer(ctx context.Context, queries []any) []core.Answer {
-	answers := make([]core.Answer, len(queries))
-	batched := make([]bool, len(queries))
-	batch(ctx, queries, answers, batched, c.objects)
-	batch(ctx, queries, answers, batched, c.vms)
-	batch(ctx, queries, answers, batched, c.vmsNamed)
-	batch(ctx, queries, answers, batched, c.vmsWithUUID)
-	for i, q := range queries {
-		if !batched[i] {
-			answers[i].Value, answers[i].Err = c.answer(ctx, q)
-		}
-	}
-	return answers
-}
-
-// batch answers all queries of one type together.
-func batch[Q, A any](ctx context.Context, queries []any, answers []core.Answer, done []bool, read func(context.Context, []Q) ([]A, error)) {
-	var places []int
-	var asked []Q
-	for i, query := range queries {
-		if q, ok := query.(Q); ok {
-			places, asked, done[i] = append(places, i), append(asked, q), true
-		}
-	}
-	if len(asked) == 0 {
-		return
-	}
-	values, err := read(ctx, asked)
-	for n, i := range places {
-		if err != nil {
-			answers[i].Err = fmt.Errorf("read from the server: %w", err)
-		} else if answer, ok := any(values[n]).(core.Answer); ok {
-			answers[i] = answer
-		} else {
-			answers[i].Value = values[n]
-		}
-	}
-}
-
-func (c *Client) answer(ctx context.Context, query any) (any, error) {
-	switch q := query.(type) {
-	case site.About:
-		return c.Server(), nil
-	case site.Whole, site.Settled:
-		return c.wholeSite(ctx)
-	case site.VMsBelow:
-		return c.vmsBelow(ctx, q.Container)
-	case site.EveryVM:
-		return c.everyVM(ctx, q)
-	case site.FileAt:
-		return c.fileAt(ctx, q.Location)
-	case file.Listing:
-		return c.listing(ctx, q)
-	case site.DiskAt:
-		return c.diskAt(ctx, q.Location)
-	case site.Principal:
-		return c.principal(ctx, q)
-	case site.Recommendation:
-		return c.recommend(ctx, q)
-	case site.HardwareVersions:
-		return c.hardwareVersions(ctx, q)
-	case appliance.Review:
-		return c.review(ctx, q)
-	case site.CustomizationSpec:
-		return c.customizationSpec(ctx, q)
-	}
-	return nil, fmt.Errorf("internal error: nothing answers a %T", query)
+// Router returns a reader of the queries that the API answers, to which the caller may add.
+func (c *Client) Router() *core.Router {
+	r := new(core.Router)
+	core.RouteFamily(r, c.objects)
+	core.RouteBatch(r, c.vms)
+	core.RouteBatch(r, c.vmsNamed)
+	core.RouteBatch(r, c.vmsWithUUID)
+	core.Route(r, func(context.Context, site.About) (site.Server, error) { return c.Server(), nil })
+	core.Route(r, func(ctx context.Context, _ site.Whole) (*site.Site, error) { return c.wholeSite(ctx) })
+	core.Route(r, func(ctx context.Context, _ site.Settled) (*site.Site, error) { return c.wholeSite(ctx) })
+	core.Route(r, c.vmsBelow)
+	core.Route(r, c.everyVM)
+	core.Route(r, c.fileAt)
+	core.Route(r, c.diskAt)
+	core.Route(r, c.listing)
+	core.Route(r, c.principal)
+	core.Route(r, c.recommend)
+	core.Route(r, c.hardwareVersions)
+	core.Route(r, c.review)
+	core.Route(r, c.customizationSpec)
+	return r
 }
 
 func (c *Client) objects(ctx context.Context, queries []objectQuery) ([]core.Answer, error) {

@@ -81,13 +81,13 @@ func (c *Client) vmsBy(ctx context.Context, paths string, keys []string, keyOf f
 	return answers, err
 }
 
-func (c *Client) vmsBelow(ctx context.Context, container ref) ([]ref, error) {
-	if site.IsPlanned(container) {
+func (c *Client) vmsBelow(ctx context.Context, q site.VMsBelow) ([]ref, error) {
+	if site.IsPlanned(q.Container) {
 		return nil, nil
 	}
 	found := map[ref]bool{}
 	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties("VirtualMachine", "name")}}
-	err := c.retrieveBelow(ctx, cmp.Or(container, c.content.RootFolder), []string{"VirtualMachine"}, filter, 10*pageSize, func(object types.ObjectContent) error {
+	err := c.retrieveBelow(ctx, cmp.Or(q.Container, c.content.RootFolder), []string{"VirtualMachine"}, filter, 10*pageSize, func(object types.ObjectContent) error {
 		found[object.Obj] = true
 		return nil
 	})

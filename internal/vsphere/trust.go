@@ -2,43 +2,22 @@ package vsphere
 
 import (
 	"bytes"
-	"crypto/sha1"
-	"crypto/sha256"
 	"crypto/tls"
 	"crypto/x509"
-	"encoding/hex"
-	"errors"
 	"fmt"
 	"os"
-	"strings"
 
 	"github.com/vmware/govmomi/vim25/soap"
+
+	"plumb.vmware/internal/site"
 )
-
-// Thumbprint is the SHA-256 or SHA-1 digest of a certificate.
-type Thumbprint []byte
-
-// UnmarshalText takes any letter case, with or without colons.
-func (t *Thumbprint) UnmarshalText(text []byte) error {
-	digest, err := hex.DecodeString(strings.ReplaceAll(strings.Join(strings.Fields(string(text)), ""), ":", ""))
-	if err != nil || len(digest) != 0 && len(digest) != sha256.Size && len(digest) != sha1.Size {
-		return errors.New("must be the certificate's SHA-256 or SHA-1 digest: 64 or 40 hexadecimal digits, with or without colons")
-	}
-	*t = digest
-	return nil
-}
-
-func (t Thumbprint) matches(cert *x509.Certificate) bool {
-	long, short := sha256.Sum256(cert.Raw), sha1.Sum(cert.Raw)
-	return bytes.Equal(t, long[:]) || bytes.Equal(t, short[:])
-}
 
 // Trust says how a server's certificate is checked.
 type Trust struct {
 	Validate bool
 	CAFile   string
 	// Thumbprint stands in for the CA check, and holds even without Validate.
-	Thumbprint Thumbprint
+	Thumbprint site.Thumbprint
 }
 
 // certificateError is never worth a second try.
@@ -65,7 +44,7 @@ func (t Trust) tlsConfig(host string) (*tls.Config, error) {
 func (t Trust) verify(host string, roots *x509.CertPool, chain []*x509.Certificate) error {
 	shown := soap.ThumbprintSHA256(chain[0])
 	if len(t.Thumbprint) > 0 {
-		if t.Thumbprint.matches(chain[0]) {
+		if t.Thumbprint.Matches(chain[0].Raw) {
 			return nil
 		}
 		return certificateError{fmt.Errorf("its certificate does not match the thumbprint given. If you know that it was replaced, set thumbprint: %q", shown)}

@@ -11,7 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 var diskTypes = map[step.Format]types.VirtualDiskType{

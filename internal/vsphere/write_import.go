@@ -15,10 +15,10 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 func (c *Client) importSpec(ctx context.Context, descriptor string, pool, datastore ref, params types.OvfCreateImportSpecParams) (*types.OvfCreateImportSpecResult, error) {

@@ -8,7 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 func (c *Client) editHostNetwork(ctx context.Context, s step.Step) error {
@@ -67,4 +67,32 @@ func (c *Client) reconfigureDVPortGroup(ctx context.Context, s step.ReconfigureD
 		DefaultPortConfig: s.Spec.DefaultPortConfig, Description: s.Spec.Description, Type: s.Spec.Type,
 		Policy: s.Spec.Policy, AutoExpand: s.Spec.AutoExpand,
 	}})
+}
+
+func (c *Client) networkCalls(t step.Table) {
+	step.Do(t, func(ctx context.Context, s step.AddSwitch) error {
+		return c.editHostNetwork(ctx, s)
+	})
+	step.Do(t, func(ctx context.Context, s step.UpdateSwitch) error {
+		return c.editHostNetwork(ctx, s)
+	})
+	step.Do(t, func(ctx context.Context, s step.RemoveSwitch) error {
+		return c.editHostNetwork(ctx, s)
+	})
+	step.Do(t, func(ctx context.Context, s step.AddPortGroup) error {
+		return c.editHostNetwork(ctx, s)
+	})
+	step.Do(t, func(ctx context.Context, s step.UpdatePortGroup) error {
+		return c.editHostNetwork(ctx, s)
+	})
+	step.Do(t, func(ctx context.Context, s step.RemovePortGroup) error {
+		return c.editHostNetwork(ctx, s)
+	})
+	step.Make(t, func(ctx context.Context, s step.CreateDVPortGroup) (ref, error) {
+		return runTask(ctx, c, methods.CreateDVPortgroup_Task, types.CreateDVPortgroup_Task{This: s.Switch, Spec: s.Spec})
+	})
+	step.Do(t, c.reconfigureDVPortGroup)
+	step.Do(t, func(ctx context.Context, s step.DestroyDVPortGroup) error {
+		return doTask(ctx, c, methods.Destroy_Task, types.Destroy_Task{This: s.Group})
+	})
 }

@@ -7,8 +7,8 @@ import (
 	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 func (c *Client) takeSnapshot(ctx context.Context, s step.TakeSnapshot) error {
@@ -33,3 +33,17 @@ type renameSnapshotBody struct {
 }
 
 func (*renameSnapshotBody) Fault() *soap.Fault { return nil }
+
+func (c *Client) snapshotCalls(t step.Table) {
+	step.Do(t, c.takeSnapshot)
+	step.Do(t, c.describeSnapshot)
+	step.Do(t, func(ctx context.Context, s step.RevertToSnapshot) error {
+		return doTask(ctx, c, methods.RevertToSnapshot_Task, types.RevertToSnapshot_Task{This: s.Ref})
+	})
+	step.Do(t, func(ctx context.Context, s step.RemoveSnapshot) error {
+		return doTask(ctx, c, methods.RemoveSnapshot_Task, types.RemoveSnapshot_Task{This: s.Ref, RemoveChildren: s.Children})
+	})
+	step.Do(t, func(ctx context.Context, s step.RemoveAllSnapshots) error {
+		return doTask(ctx, c, methods.RemoveAllSnapshots_Task, types.RemoveAllSnapshots_Task{This: s.VM.Ref})
+	})
+}

@@ -9,7 +9,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 func (c *Client) createVM(ctx context.Context, s step.CreateVM) (ref, error) {
@@ -17,6 +18,10 @@ func (c *Client) createVM(ctx context.Context, s step.CreateVM) (ref, error) {
 		return runTask(ctx, c, methods.CreateChildVM_Task, types.CreateChildVM_Task{This: s.Pool, Config: s.Spec, Host: core.Given(s.Host)})
 	}
 	return runTask(ctx, c, methods.CreateVM_Task, types.CreateVM_Task{This: s.Folder, Config: s.Spec, Pool: s.Pool, Host: core.Given(s.Host)})
+}
+
+func (c *Client) copyVM(ctx context.Context, s step.CopyVM) (ref, error) {
+	return c.createVM(ctx, s.CreateVM)
 }
 
 func (c *Client) reconfigure(ctx context.Context, s step.Reconfigure) error {
@@ -94,4 +99,22 @@ func (c *Client) setAutostart(ctx context.Context, s step.SetAutostart) error {
 		spec.Defaults = &types.AutoStartDefaults{Enabled: new(true)}
 	}
 	return call(ctx, c, methods.ReconfigureAutostart, types.ReconfigureAutostart{This: s.Manager, Spec: spec})
+}
+
+func (c *Client) guestCalls(t step.Table) {
+	step.Make(t, func(ctx context.Context, s step.CloneVM) (ref, error) {
+		return runTask(ctx, c, methods.CloneVM_Task, types.CloneVM_Task{This: s.Source.Ref, Folder: s.Folder, Name: site.Escape(s.Name), Spec: s.Spec})
+	})
+	step.Do(t, func(ctx context.Context, s step.Upgrade) error {
+		return doTask(ctx, c, methods.UpgradeVM_Task, types.UpgradeVM_Task{This: s.VM.Ref, Version: s.Version})
+	})
+	step.Do(t, func(ctx context.Context, s step.MoveVM) error {
+		return call(ctx, c, methods.MoveIntoResourcePool, types.MoveIntoResourcePool{This: s.Pool, List: []ref{s.VM.Ref}})
+	})
+	step.Do(t, func(ctx context.Context, s step.Customize) error {
+		return doTask(ctx, c, methods.CustomizeVM_Task, types.CustomizeVM_Task{This: s.VM.Ref, Spec: s.Spec})
+	})
+	step.Do(t, func(ctx context.Context, s step.SetCustomValue) error {
+		return call(ctx, c, methods.SetField, types.SetField{This: *c.content.CustomFieldsManager, Entity: s.VM.Ref, Key: s.Field, Value: s.Value})
+	})
 }

@@ -8,9 +8,11 @@ where it is used.
 from __future__ import annotations
 
 import multiprocessing
+import posixpath
 from functools import cached_property
 from typing import Any
 
+from ansible import context
 from ansible.errors import AnsibleFileNotFound
 from ansible.plugins.action import ActionBase
 from ansible.utils.unsafe_proxy import wrap_var
@@ -18,6 +20,7 @@ from ansible.utils.unsafe_proxy import wrap_var
 from ..module_utils import process
 from ..plugin_utils import binary
 from ..plugin_utils.arguments import locate_files, plain
+from ..plugin_utils.scratch import run_file
 
 # What Python or Ansible's own wrappers may need before the launcher runs.
 _STARTUP_VARIABLES = ("ANSIBLE_ASYNC_DIR", "LD_LIBRARY_PATH", "PATH", "PYTHONHOME", "PYTHONPATH", "TMPDIR")
@@ -29,18 +32,19 @@ class ActionModule(ActionBase):
     def run(self, tmp: str | None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         self._supports_async = True  # Not a class attribute: ansible-core 2.14 resets it in __init__.
         if self._task.check_mode and self._task.poll:
-            self._task.async_val = 0  # A dry run is short, and later tasks need its ledger records.
+            self._task.async_val = 0  # A dry run is short, and later tasks need its predictions.
         super().run(tmp, task_vars)
 
         arguments = self._arguments()
-        if not self._task.check_mode:
+        # In a real run, a task with `check_mode: true` probes for drift, and must see the server alone.
+        if not context.CLIARGS.get("check"):
             return self._run_module(arguments, task_vars)
 
-        from ..plugin_utils import ledger
+        from ..plugin_utils import predictions
 
-        result = self._run_module({**arguments, "_plumb_planned": ledger.read()}, task_vars)
-        ledger.append(result.pop("_plumb_planned", None) or [])
-        return result
+        return predictions.share(
+            lambda shared: self._run_module({**arguments, **shared}, task_vars), repeatable=bool(self._task.check_mode)
+        )
 
     @property
     def _on_controller(self) -> bool:
@@ -76,7 +80,10 @@ class ActionModule(ActionBase):
         if not self._on_controller or self._connection.become:
             from ..plugin_utils.delivery import deliver
 
-            return self._launch(deliver(self), arguments, task_vars)
+            delivered = deliver(self)
+            arguments["_plumb_locks"] = posixpath.join(posixpath.dirname(delivered), "locks")
+            return self._launch(delivered, arguments, task_vars)
+        arguments["_plumb_locks"] = run_file("locks")
         if self._task.async_val:
             return self._launch(binary.find(), arguments, task_vars)
 

@@ -33,6 +33,7 @@ def _run(module: str, request: dict[str, Any] | None) -> dict[str, Any]:
     arguments = {**request["arguments"], "_ansible_module_name": module}
     result = process.run(request["binary"], arguments, request["environment"], caller_fd=sys.stdout.fileno())
     if request["detached"]:
-        # The result goes to async_status, not to the action plugin that keeps the ledger.
+        # The result goes to async_status, not to the action plugin that keeps the predictions.
         result.pop("_plumb_planned", None)
+        result.pop("_plumb_read", None)
     return result

@@ -81,7 +81,7 @@ func TestSecretsAppearNowhere(t *testing.T) {
 			rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 				r.Local("cloud.ova", ova)
 				task.followUps(r, r.Rehearse)
-				assertClean(t, "the dry run's records", r.Foreseen())
+				assertClean(t, "the dry run's records", r.Predicted())
 				result := task.loudly(r)
 				require.False(t, result.Failed, result.Msg)
 				task.followUps(r, r.Run)

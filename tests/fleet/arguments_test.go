@@ -93,7 +93,7 @@ func TestSecretsInDefaultsStayHidden(t *testing.T) {
 	assert.NotContains(t, r.Run(module, task).Text, marker)
 
 	task = `{defaults: {template: golden, advanced_settings: {guestinfo.token: ` + marker + `}}, guests: [{name: c}, {name: d, template: c}]}`
-	assert.NotContains(t, r.Rehearse(module, task).Text+r.Foreseen(), marker)
+	assert.NotContains(t, r.Rehearse(module, task).Text+r.Predicted(), marker)
 	assert.NotContains(t, r.Must(module, task).Text, marker)
 	assert.Equal(t, marker, r.VM("d").Setting("guestinfo.token"))
 }

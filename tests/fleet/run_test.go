@@ -15,6 +15,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"plumb.vmware/internal/feature/fleet"
 	"plumb.vmware/internal/lab"
 	"plumb.vmware/internal/modules"
 	"plumb.vmware/tests/rig"
@@ -62,7 +63,8 @@ func TestACloneWaitsForTheEntryOfItsTemplate(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must("esxi_guest", `{name: base, template: golden}`)
 		id := r.VM("base").Self.Value
-		r.Converge(module, `{guests: [{name: c, template: b}, {name: b, template: base, annotation: from b}, {moid: "`+id+`", hardware: {num_cpus: 3}}]}`)
+		r.Converge(module, `{guests: [{moid: "`+id+`", hardware: {num_cpus: 3}},
+			{name: c, template: b}, {name: b, template: base, annotation: from b}]}`)
 		assert.EqualValues(t, 3, r.VM("c").Config.Hardware.NumCPU)
 		assert.Equal(t, "from b", r.VM("c").Config.Annotation)
 		r.Refused(module, `{guests: [{name: x, template: z}, {name: z, template: x}]}`, "2 of 2 VMs failed", "no template or VM")
@@ -183,7 +185,7 @@ func TestProgress(t *testing.T) {
 	r := start(t, lab.Options{VMs: 3})
 	var stderr bytes.Buffer
 	args := `{"_plumb_progress": true, "parallel": 1, "guests": [{"name": "vm0000", "annotation": "x"}, {"name": "vm0001"}, {"name": "vm0002", "state": "absent"}]}`
-	_, failed := modules.Fleet().Run(t.Context(), []byte(args), func(name string) string { return r.Env[name] }, &stderr)
+	_, failed := fleet.Module(modules.Connect).Run(t.Context(), []byte(args), func(name string) string { return r.Env[name] }, &stderr)
 	require.False(t, failed)
 	assert.Subset(t, strings.Split(strings.ReplaceAll(stderr.String(), "plumb-progress: ", ""), "\n"),
 		[]string{"2 of 3 VMs need work", `VM "vm0000": changed (1 of 2)`, `VM "vm0002": changed (2 of 2)`})

@@ -39,7 +39,7 @@ const crosswise = `
     - assert:
         that: ["('net-' ~ other) in vm.relies_on | join", "('data/' ~ other ~ '.vmdk') in vm.relies_on | join"]
       when: ansible_check_mode
-    - shell: cat "$HOME"/.ansible/tmp/*/plumb-planned.jsonl >record
+    - shell: cat "$HOME"/.ansible/tmp/*/plumb-predictions.jsonl >record
       when: ansible_check_mode
       check_mode: false
       changed_when: false
@@ -59,9 +59,9 @@ func (p *project) record() string {
 	require.NoError(p.t, err)
 	var text strings.Builder
 	for line := range bytes.Lines(packed) {
-		var record core.Record
+		var record core.StoredPrediction
 		require.NoError(p.t, json.Unmarshal(line, &record))
-		text.Write(append(line, record.Query...))
+		text.Write(line)
 		_, err := io.Copy(&text, flate.NewReader(bytes.NewReader(record.Answer)))
 		require.NoError(p.t, err)
 	}

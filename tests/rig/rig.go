@@ -33,8 +33,10 @@ type Rig struct {
 	Env map[string]string
 	// Vars replace ${NAME} in a task's YAML, so that one scenario fits any server.
 	Vars map[string]string
+	// Locks, if set, is a folder that makes the tasks forks of one run. Otherwise each is on a controller of its own.
+	Locks string
 
-	ledger []any
+	predictions []any
 }
 
 // New starts a lab that ends with the test.
@@ -101,6 +103,7 @@ func (r *Rig) Invoke(ctx context.Context, module string, args map[string]any) Re
 	require.GreaterOrEqual(r.T, i, 0, "no module %s", module)
 	args = maps.Clone(args)
 	args["_ansible_diff"] = true
+	args["_plumb_locks"] = r.Locks
 	input, err := json.Marshal(args)
 	require.NoError(r.T, err)
 	output, _ := all[i].Run(ctx, input, func(name string) string { return r.Env[name] }, nil)
@@ -135,10 +138,21 @@ func (r *Rig) DryRun(module string, task any) Result {
 func (r *Rig) Rehearse(module string, task any) Result {
 	r.T.Helper()
 	args := r.Args(task)
-	args["_plumb_planned"] = r.ledger
+	args["_plumb_planned"] = r.predictions
 	result := r.DryRun(module, args)
 	records, _ := result.Get("_plumb_planned").([]any)
-	r.ledger = append(r.ledger, records...)
+	r.predictions = append(r.predictions, records...)
+	return result
+}
+
+// RunUnderCheck runs a task for real among the rehearsed ones, as one with check_mode: false is under --check.
+func (r *Rig) RunUnderCheck(module string, task any) Result {
+	r.T.Helper()
+	args := r.Args(task)
+	args["_plumb_planned"] = r.predictions
+	result := r.watch(module, args)
+	records, _ := result.Get("_plumb_planned").([]any)
+	r.predictions = append(r.predictions, records...)
 	return result
 }
 

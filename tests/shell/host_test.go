@@ -12,10 +12,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/vim25/types"
 
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/esxishell"
 	"plumb.vmware/internal/lab"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/vsphere"
 	"plumb.vmware/tests/rig"
 )
@@ -36,20 +36,21 @@ func shellConfig(r *rig.Rig) esxishell.Config {
 	}
 }
 
-// newWriter returns the shell writer itself, for what no task can be made to meet.
-func newWriter(r *rig.Rig) *esxishell.Writer {
+func newClient(r *rig.Rig) *vsphere.Client {
 	port, _ := strconv.Atoi(r.Env["VMWARE_PORT"])
 	config := shellConfig(r)
 	client, err := vsphere.Connect(r.T.Context(), vsphere.Config{
 		Host: config.Host, Port: port, Username: config.Username, Password: config.Password, Timeout: time.Minute,
 	})
 	require.NoError(r.T, err)
-	w := esxishell.New(config, client)
-	r.T.Cleanup(func() {
-		w.Close()
-		require.NoError(r.T, client.Close(context.Background()))
-		require.Empty(r.T, r.Lab.SSH().Stats().NotFound)
-	})
+	r.T.Cleanup(func() { require.NoError(r.T, client.Close(context.Background())) })
+	return client
+}
+
+// newWriter returns the shell writer itself, for what no task can be made to meet.
+func newWriter(r *rig.Rig) *esxishell.Writer {
+	w := esxishell.New(shellConfig(r), newClient(r).Router())
+	r.T.Cleanup(w.Close)
 	return w
 }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/internal/step"
 )
 
 func TestEditOfAVMThatHasChangedIsStale(t *testing.T) {

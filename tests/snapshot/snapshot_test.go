@@ -188,8 +188,8 @@ func TestDryRunFollowsEarlierTasks(t *testing.T) {
 			dry = append(dry, r.Rehearse(module, task(options)))
 		}
 		assert.Nil(t, dry[0].Get("snapshot_results.current_snapshot.id"))
-		assert.NotEmpty(t, r.Foreseen())
-		assert.NotContains(t, r.Foreseen(), "MARKER")
+		assert.NotEmpty(t, r.Predicted())
+		assert.NotContains(t, r.Predicted(), "MARKER")
 		for i, options := range tasks {
 			result := r.Must(module, task(options))
 			assert.Equal(t, result.Changes, dry[i].Changes, "%s: %s", options, dry[i].Msg)

@@ -35,7 +35,7 @@ func values(r *rig.Rig, name string) map[string]string {
 // everything is a result's text, with its records for later tasks unpacked.
 func everything(t *testing.T, result rig.Result) string {
 	var output struct {
-		Records []core.Record `json:"_plumb_planned"`
+		Records []core.StoredPrediction `json:"_plumb_planned"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(result.Text), &output))
 	text := result.Text

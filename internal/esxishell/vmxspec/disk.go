@@ -8,7 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // DiskOp is what happens to a disk's file.

@@ -12,8 +12,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/step"
 )
 
 // Drive is a disk, or without a capacity a CD-ROM. It is empty if it has no Href.

@@ -11,7 +11,7 @@ import (
 	"github.com/vmware/govmomi/vim25/xml"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // Envelope is a descriptor. Its sections are govmomi's, whose own envelope has no place for nested

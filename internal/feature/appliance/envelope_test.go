@@ -8,7 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 	"github.com/vmware/govmomi/vim25/xml"
 
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 	"plumb.vmware/tests/pack"
 )
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
+	"plumb.vmware/internal/step"
 )
 
 // Options say which package to import, and how. They are read only at creation.

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Options describe a disk of its own.
@@ -89,8 +89,8 @@ func (d *planner) foresee(next *site.DiskInfo) {
 	if next == nil {
 		what, file = "the removal of "+what, nil
 	}
-	core.Foresee(d.plan, site.DiskAt{Location: d.at}, next, what)
-	core.Foresee(d.plan, site.FileAt{Location: d.at}, file, what)
+	core.Predict(d.plan, site.DiskAt{Location: d.at}, next, what)
+	core.Predict(d.plan, site.FileAt{Location: d.at}, file, what)
 }
 
 func (d *planner) converge(have *site.DiskInfo) *site.DiskInfo {
@@ -160,7 +160,7 @@ func (d *planner) create() *site.DiskInfo {
 	directory := d.at.At(d.at.Path.Dir())
 	if info, known := core.Ask(d.facts, site.FileAt{Location: directory}); known && info == nil {
 		d.plan.Do(step.MakeDirectory{File: directory.File()})
-		core.Foresee(d.plan, site.FileAt{Location: directory}, &site.FileInfo{Directory: true}, "directory "+directory.Path.String())
+		core.Predict(d.plan, site.FileAt{Location: directory}, &site.FileInfo{Directory: true}, "directory "+directory.Path.String())
 	}
 	d.plan.Do(creation, edit.Changes...)
 	return made

@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 var (
@@ -35,7 +35,7 @@ func observe(f *core.Facts, s *site.Site, datacenter *site.Entity, path site.Pat
 		return nil, err
 	}
 	p := &place{Location: at, facts: f, store: store, datacenter: s.Path(at.Datacenter)[1:]}
-	if p.info, p.foreseen = core.Foreseen(f, site.FileAt{Location: at}); p.foreseen {
+	if p.info, p.foreseen = core.Predicted(f, site.FileAt{Location: at}); p.foreseen {
 		return p, nil
 	}
 	if path.File == "" {
@@ -111,7 +111,7 @@ func (p *place) digest() string {
 
 // isDisk reports whether the file is a descriptor, which is of no use without the data beside it.
 func (p *place) isDisk() bool {
-	if disk, ok := core.Foreseen(p.facts, site.DiskAt{Location: p.Location}); ok {
+	if disk, ok := core.Predicted(p.facts, site.DiskAt{Location: p.Location}); ok {
 		return disk != nil
 	}
 	return slices.ContainsFunc(site.Extents(p.Path.Base()), func(name string) bool { return p.entry(name) != nil })

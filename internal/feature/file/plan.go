@@ -2,8 +2,8 @@ package file
 
 import (
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // State is a path, as a task returns it.
@@ -128,6 +128,6 @@ func (s *planner) foresee(at site.Location, info *site.FileInfo, content Content
 	if info == nil {
 		what = "the removal of " + what
 	}
-	core.Foresee(s.Plan, site.FileAt{Location: at}, info, what)
+	core.Predict(s.Plan, site.FileAt{Location: at}, info, what)
 	core.Foresee(s.Plan, foreseenContent{Location: at}, content, "")
 }

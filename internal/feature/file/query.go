@@ -2,8 +2,8 @@ package file
 
 import (
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Listing asks for the entries of a directory whose names start with Prefix. A missing directory has none.

@@ -9,8 +9,8 @@ import (
 	"github.com/vmware/govmomi/units"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // origin is where the content comes from: a local file, or a place to copy.

@@ -10,7 +10,7 @@ import (
 
 // ofPlannedVM returns what a VM that only a dry run has made would have put at a path, or nil.
 func ofPlannedVM(f *core.Facts, path site.Path) *site.FileInfo {
-	for _, seen := range site.ForeseenVMs(f) {
+	for _, seen := range site.PredictedVMs(f) {
 		for _, name := range site.PlannedFiles(seen.VM) {
 			if file := seen.VM.Near.PathOf(name); path.Holds(file) {
 				return &site.FileInfo{Directory: path != file}
@@ -35,9 +35,10 @@ func (p *place) wentWithVM() bool {
 func (p *place) contents() []string {
 	listing, _ := core.Ask(p.facts, Listing{Location: p.Location})
 	names := slices.Collect(maps.Keys(listing))
-	for _, seen := range core.ForeseenQueries[site.FileAt](p.facts) {
-		if seen.Path.Dir() == p.Path && seen.Browser == p.Browser {
-			names = append(names, seen.Path.Base())
+	for _, prediction := range p.facts.PredictionsOfType(site.FileKey(p.Path).Object.Type) {
+		path, _ := site.ParsePath(prediction.Object.Value)
+		if path.Dir() == p.Path && prediction.Key == (site.FileAt{Location: p.At(path)}).Key() {
+			names = append(names, path.Base())
 		}
 	}
 	slices.Sort(names)
@@ -67,16 +68,16 @@ func (s *planner) requireEmpty() {
 
 // wouldBeGone reports whether an earlier task of the dry run would have deleted a file.
 func (s *planner) wouldBeGone(path site.Path, destroyed map[site.Path]bool) bool {
-	if info, ok := core.Foreseen(s.facts, site.FileAt{Location: s.at.At(path)}); ok {
+	if info, ok := core.Predicted(s.facts, site.FileAt{Location: s.at.At(path)}); ok {
 		return info == nil
 	}
 	owner := path
 	owner.File = companionEnding.ReplaceAllString(path.File, "")
-	if info, ok := core.Foreseen(s.facts, site.FileAt{Location: s.at.At(owner)}); ok {
+	if info, ok := core.Predicted(s.facts, site.FileAt{Location: s.at.At(owner)}); ok {
 		return info == nil
 	}
 	owner.File = extentEnding.ReplaceAllString(path.File, ".vmdk")
-	if disk, ok := core.Foreseen(s.facts, site.DiskAt{Location: s.at.At(owner)}); ok {
+	if disk, ok := core.Predicted(s.facts, site.DiskAt{Location: s.at.At(owner)}); ok {
 		return disk == nil
 	}
 	return destroyed[path]

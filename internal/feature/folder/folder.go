@@ -9,9 +9,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/permission"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Spec is a folder as a task describes it.
@@ -49,11 +49,6 @@ func (spec *Spec) Job() core.Job[*State] {
 }
 
 func (spec *Spec) wholePath() string { return path.Join(spec.Parent, spec.Path) }
-
-type foreseenPermissions struct {
-	core.Gives[[]types.Permission]
-	Ref site.Ref
-}
 
 func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 	server, known := core.Ask(f, site.About{})
@@ -97,9 +92,11 @@ func create(p *core.Plan, s *site.Site, trail site.Trail) (*site.Site, *site.Ent
 		if i == len(trail.Missing)-1 {
 			changes = []core.Change{{Path: "state", Before: "absent", After: "present"}, {Path: "path", After: s.Path(folder.Ref)}}
 		}
-		p.Do(step.CreateFolder{Parent: parent.Ref, Name: name, Path: s.Path(folder.Ref)}, changes...)
-		site.Foresee(p, *folder)
-		core.Foresee(p, foreseenPermissions{Ref: folder.Ref}, nil, "")
+		p.Do(step.Call{
+			Text: "create " + s.Path(folder.Ref), Detail: name,
+			Request: types.CreateFolder{This: parent.Ref, Name: site.Escape(name)},
+		}, changes...)
+		site.PredictEntity(p, folder)
 	}
 	return s, folder
 }
@@ -109,18 +106,9 @@ func (spec *Spec) permit(f *core.Facts, p *core.Plan, s *site.Site, folder *site
 		p.Refuse("permissions: %s is built in, and has the permissions of its datacenter. Name a folder below it", s.Path(folder.Ref))
 		return
 	}
-	var held []types.Permission
-	switch foreseen, ok := core.Foreseen(f, foreseenPermissions{Ref: folder.Ref}); {
-	case len(p.Actions) > 0: // it is new
-	case ok:
-		held = foreseen
-	default:
-		read, _ := site.Read[mo.Folder](f, folder.Ref, "permission")
-		held = core.Or(read, mo.Folder{}).Permission
-	}
-	if held = spec.Plan(f, p, folder.Ref, held); len(p.Actions) > 0 {
-		core.Foresee(p, foreseenPermissions{Ref: folder.Ref}, held, folder.String())
-	}
+	read, _ := site.Read[mo.Folder](f, folder.Ref, "permission")
+	held := spec.Plan(f, p, folder.Ref, core.Copy(read).Permission)
+	site.Predict(p, folder.Ref, "permission", held, folder.String())
 }
 
 func remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
@@ -138,7 +126,13 @@ func remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
 	if contents := s.Contents(f, folder.Ref, core.Or(read, mo.Folder{}).ChildEntity); len(contents) > 0 {
 		p.Refuse("it is not deleted, since the server would delete all that it holds: %s. Move or delete those first", core.List(contents))
 	}
-	p.Do(step.DeleteFolder{Folder: folder.Ref, ForVMs: top.Name == forVMs},
-		core.Change{Path: "state", Before: "present", After: "absent"}, core.Change{Path: "path", Before: s.Path(folder.Ref)})
-	site.ForeseeGone(p, *folder)
+	deletion := step.Call{Text: "delete", Request: types.Destroy_Task{This: folder.Ref}, Destructive: true}
+	if top.Name == forVMs {
+		// A VM may have arrived since the folder was read, or be hidden from the account. This call spares its files.
+		deletion.Request = types.UnregisterAndDestroy_Task{This: folder.Ref}
+	}
+	p.Do(deletion,
+		core.Change{Path: "state", Before: "present", After: "absent"},
+		core.Change{Path: "path", Before: s.Path(folder.Ref)})
+	site.PredictRemoval(p, folder)
 }

@@ -1,15 +1,14 @@
 package guest
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Autostart is the autostart option.
@@ -33,7 +32,7 @@ func AutostartOf(f *core.Facts, vm *site.VM) (types.AutoStartPowerInfo, *mo.Host
 	host, _ := site.Read[mo.HostSystem](f, vm.Host(), "config.autoStart configManager.autoStartManager")
 	host = core.Copy(host)
 	host.Config = core.Copy(host.Config)
-	host.Config.AutoStart = foreseenList(f, core.Copy(host.Config.AutoStart))
+	host.Config.AutoStart = core.Copy(host.Config.AutoStart)
 	for _, entry := range host.Config.AutoStart.PowerInfo {
 		if entry.Key == vm.Ref {
 			return entry, host
@@ -45,30 +44,21 @@ func AutostartOf(f *core.Facts, vm *site.VM) (types.AutoStartPowerInfo, *mo.Host
 	}, host
 }
 
-type foreseenAutostart struct {
-	core.Gives[types.AutoStartPowerInfo]
-	VM site.Ref
+func autostartEntry(vm *site.VM) site.Entry {
+	return site.Entry{Object: vm.Host(), Property: "config.autoStart.powerInfo", Field: "key.value", Value: vm.Ref.Value}
 }
 
-// foreseenList edits a lone host's list into what the earlier tasks of a dry run would have left.
-func foreseenList(f *core.Facts, list *types.HostAutoStartManagerConfig) *types.HostAutoStartManagerConfig {
-	list.PowerInfo = slices.Clone(list.PowerInfo)
-	drop := func(vm site.Ref) {
-		list.PowerInfo = slices.DeleteFunc(list.PowerInfo, func(e types.AutoStartPowerInfo) bool { return e.Key == vm })
-	}
-	for _, entry := range core.AllForeseen(f, foreseenAutostart{}) {
-		drop(entry.Key)
-		if list.PowerInfo = append(list.PowerInfo, entry); entry.StartAction == "powerOn" {
-			list.Defaults = core.Copy(list.Defaults)
-			list.Defaults.Enabled = new(true)
+// placesTaken counts the other VMs in the host's start sequence, less those that earlier tasks would have deleted.
+func (g *planner) placesTaken(list []types.AutoStartPowerInfo) (count int32) {
+	for _, entry := range list {
+		if entry.Key == g.vm.Ref || entry.StartOrder <= 0 {
+			continue
+		}
+		if prediction, _ := g.facts.Prediction(site.VMAt{Ref: entry.Key}.Key()); !prediction.Gone {
+			count++
 		}
 	}
-	for _, seen := range site.ForeseenVMs(f) {
-		if seen.VM == nil {
-			drop(seen.Ref)
-		}
-	}
-	return list
+	return count
 }
 
 func (g *planner) setAutostart() {
@@ -104,10 +94,18 @@ func (g *planner) setAutostart() {
 	if len(edit.Changes) == 0 {
 		return
 	}
-	others := slices.DeleteFunc(slices.Clone(list.PowerInfo), func(e types.AutoStartPowerInfo) bool { return e.Key == entry.Key || e.StartOrder <= 0 })
-	if last := int32(len(others)) + 1; entry.StartOrder > last {
-		g.plan.Refuse("autostart.order: the host's sequence has %d other VMs, and can have no gap. Give at most %d", last-1, last)
+	if entry.StartOrder > 0 {
+		if taken := g.placesTaken(list.PowerInfo); entry.StartOrder > taken+1 {
+			g.plan.Refuse("autostart.order: the host's sequence has %d other VMs, and can have no gap. Give at most %d",
+				taken, taken+1)
+		}
 	}
-	g.plan.Do(step.SetAutostart{VM: g.vm.Target(), Manager: core.Or(host.ConfigManager.AutoStartManager, site.Ref{}), Entry: entry, EnableHost: enabled && !hostOn}, edit.Changes...)
-	core.Foresee(g.plan, foreseenAutostart{VM: entry.Key}, entry, "")
+	g.plan.Do(step.SetAutostart{
+		VM: g.vm.Target(), Manager: core.Or(host.ConfigManager.AutoStartManager, site.Ref{}),
+		Entry: entry, EnableHost: enabled && !hostOn,
+	}, edit.Changes...)
+	site.PredictEntry(g.plan, autostartEntry(g.vm), entry, "")
+	if enabled && !hostOn {
+		site.Predict(g.plan, g.vm.Host(), "config.autoStart.defaults.enabled", new(true), "")
+	}
 }

@@ -11,9 +11,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // A lone host cannot clone. So the VM is made first, without disks, and they are then copied into its
@@ -113,7 +113,7 @@ func (g *planner) copyFiles(s *site.Site, source *site.VM, vmx site.Location, co
 
 // once plans a step that leaves nothing to observe, unless this run has applied it or this plan holds it.
 func (g *planner) once(s step.Step) {
-	same := func(a core.Action) bool { return a.Step.String() == s.String() }
+	same := func(a core.Action) bool { return core.SameStep(a.Step, s) }
 	if !slices.ContainsFunc(g.plan.Actions, same) && !slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool { return same(done.Action) }) {
 		g.plan.Do(s)
 	}

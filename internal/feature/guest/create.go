@@ -8,9 +8,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // birth is a VM on its way into being: the least that works, powered off and marked unfinished.
@@ -53,7 +53,6 @@ func (g *planner) create() {
 	}
 	if !g.stopped() {
 		g.fresh, g.born, g.hostOpen, g.plan.Object = true, true, at.hostOpen, g.vm.Ref.String()
-		site.ForeseeName(g.facts, g.plan, g.Name, g.vm.Ref)
 	}
 }
 

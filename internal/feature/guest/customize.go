@@ -11,10 +11,10 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/customize"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // customizedKey holds a digest of the customization that existing_vm last applied, since the server

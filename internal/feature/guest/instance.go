@@ -10,9 +10,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Instance is a VM under the keys that community.vmware gives it. What only the server can choose is
@@ -238,4 +238,10 @@ func SnapshotInfos(vm *site.VM) (all []SnapshotInfo, current *SnapshotInfo) {
 // PowerCycled reports whether a job restarted its VM to change it, or in a dry run would.
 func PowerCycled(r core.Report) bool {
 	return len(r.Restart) > 0 && core.Did(r.Done, func(s step.Power) bool { return s.Op == step.PowerOn })
+}
+
+// TakesDown reports whether a step stops, suspends or restarts a VM.
+func TakesDown(s core.Step) bool {
+	power, ok := s.(step.Power)
+	return ok && power.Op != step.PowerOn
 }

@@ -6,13 +6,13 @@ import (
 	"slices"
 	"time"
 
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/guest/cloudinit"
 	"plumb.vmware/internal/feature/guest/customize"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/feature/permission"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // The values of state.

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Placement says where a VM runs. What is omitted at creation comes from the source, or is the only candidate.

@@ -5,9 +5,9 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // UnfinishedKey marks a VM whose creation has not ended. Its value is the stage to go on with.
@@ -32,7 +32,8 @@ type planner struct {
 	facts  *core.Facts
 	plan   *core.Plan
 	server site.Server
-	vm     *site.VM
+	// found is the VM as observed, or nil.
+	found, vm *site.VM
 	// fresh is set while the VM is being created, and born if that began in this run.
 	fresh, born bool
 	hostOpen    bool
@@ -90,7 +91,7 @@ func (g *planner) find() bool {
 		return false
 	}
 	if g.vm != nil {
-		g.plan.Object = g.vm.Ref.String()
+		g.found, g.plan.Object = g.vm, g.vm.Ref.String()
 		g.born = slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool {
 			_, moved := done.Step.(step.MoveVM)
 			return done.Created.Value != "" && !moved
@@ -149,7 +150,6 @@ func (g *planner) checkRename() {
 			g.plan.Refuse("name: %s has it already. Choose another", site.ListVMs([]*site.VM{other}))
 		}
 	}
-	site.ForeseeName(g.facts, g.plan, g.Name, g.vm.Ref)
 }
 
 func (g *planner) setPermissions() {
@@ -181,7 +181,7 @@ func (g *planner) conclude(first int) {
 		}
 	}
 	if len(g.plan.Writes()) > 0 {
-		site.ForeseeVM(g.plan, g.vm.Ref, g.vm.Name, hardware.WithoutSecrets(g.vm))
+		site.PredictVM(g.plan, g.found, hardware.WithoutSecrets(g.vm))
 	}
 }
 

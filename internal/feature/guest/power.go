@@ -7,8 +7,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/step"
 )
 
 func (g *planner) did(ops ...step.PowerOp) bool {
@@ -48,7 +48,11 @@ func (g *planner) becomes(power types.VirtualMachinePowerState) {
 }
 
 func (g *planner) power(op step.PowerOp, changes ...core.Change) {
-	g.plan.Do(step.Power{VM: g.vm.Target(), Op: op, Customizing: op == step.PowerOn && pendingCustomization(g.vm)}, changes...)
+	g.plan.Do(step.Power{
+		VM: g.vm.Target(), Op: op,
+		Customizing: op == step.PowerOn && pendingCustomization(g.vm),
+		Restart:     len(g.plan.Restart) > 0 && (op == step.Shutdown || op == step.PowerOff),
+	}, changes...)
 }
 
 func (g *planner) stopIfAsked() {

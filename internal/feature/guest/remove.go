@@ -9,9 +9,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 func (g *planner) remove() {
@@ -42,7 +42,7 @@ func (g *planner) remove() {
 		remove = g.discardStep()
 	}
 	g.plan.Do(remove, changes...)
-	site.ForeseeVM(g.plan, g.vm.Ref, g.vm.Name, nil)
+	site.PredictVM(g.plan, g.vm, nil)
 }
 
 // checkScopeOfAbsent catches a misspelt scope, which would make ok a lie. A folder that is gone

@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // resumeMark is what a killed task leaves on a VM that it meant to power on. Where state says that

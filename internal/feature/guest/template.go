@@ -4,9 +4,9 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 const noTemplates = "Keep the VM off instead: any VM that is off can be cloned"

@@ -5,10 +5,10 @@ import (
 	"path"
 	"strings"
 
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // The shell cannot import. So the VM is made first, without drives, and the package is then unpacked

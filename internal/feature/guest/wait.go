@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // customizing reports whether a customization is staged or running, and this run has not seen its end.

@@ -93,7 +93,7 @@ func (o *Options) all(f *core.Facts, l *Listing) (vms, neighbours []*site.VM, er
 	}
 	refs, _ := core.Ask(f, site.VMsBelow{Container: core.Copy(container).Ref})
 	foreseen := map[site.Ref]bool{}
-	for _, planned := range site.ForeseenVMs(f) {
+	for _, planned := range site.PredictedVMs(f) {
 		if foreseen[planned.Ref] = true; planned.VM != nil && planned.VM.Near.Within(planned.VM.Home(), container) {
 			neighbours = append(neighbours, planned.VM)
 		}

@@ -8,8 +8,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // distributed is one plan for a distributed port group.
@@ -110,7 +110,7 @@ func (d *distributed) create() {
 	spec := d.spec()
 	spec.NumPorts = d.config.NumPorts
 	d.plan.Do(step.CreateDVPortGroup{Switch: d.vswitch.Ref, Spec: spec}, append([]core.Change{creation}, asNew(d.Changes)...)...)
-	site.Foresee(d.plan, *d.entity)
+	site.PredictEntity(d.plan, d.entity)
 }
 
 func (d *distributed) update() {

@@ -32,6 +32,6 @@ func (o *PortGroupOptions) planPermissions(f *core.Facts, p *core.Plan, network 
 
 // foreseeGone takes the permissions away with the network, since a later task may make it again.
 func foreseeGone(p *core.Plan, network site.Ref) {
-	site.Foresee(p, site.Entity{Ref: network, Gone: true})
+	site.PredictRemoval(p, &site.Entity{Ref: network})
 	core.Foresee(p, foreseenGrants{Network: network}, nil, "")
 }

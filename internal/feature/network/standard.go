@@ -8,8 +8,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // The managed types of the two kinds of port group.
@@ -69,7 +69,7 @@ func (j standard) converge(f *core.Facts, p *core.Plan, s *site.Site, h *host, b
 		if network == nil {
 			datacenter := s.Above(h.Ref, site.Datacenter).Ref
 			network = &site.Entity{Ref: site.PlannedRef(standardType, datacenter.Value+"/"+j.Name), Name: j.Name, Parent: datacenter, Usable: true}
-			site.Foresee(p, *network)
+			site.PredictEntity(p, network)
 		}
 		site.ForeseeReach(p, network.Ref, h.Ref, true)
 	case len(e.Changes) > 0 && len(p.Refusals) == 0:

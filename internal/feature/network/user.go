@@ -49,7 +49,7 @@ func vmsOn(f *core.Facts, network *site.Entity, onHost site.Ref) []user {
 		refs = slices.Clone(read.Vm)
 	}
 	here := func(host site.Ref) bool { return onHost.Value == "" || host.Value == "" || host == onHost }
-	for _, foreseen := range site.ForeseenVMs(f) {
+	for _, foreseen := range site.PredictedVMs(f) {
 		vm, ports := foreseen.VM, 0
 		if vm != nil && here(vm.Host()) {
 			ports = portsOn(network, vm.Config)
@@ -59,7 +59,7 @@ func vmsOn(f *core.Facts, network *site.Entity, onHost site.Ref) []user {
 		}
 		if i := slices.Index(refs, foreseen.Ref); i >= 0 {
 			refs = slices.Delete(refs, i, i+1)
-			core.Foreseen(f, site.VMAt{Ref: foreseen.Ref}) // notes that the plan relies on it
+			core.Predicted(f, site.VMAt{Ref: foreseen.Ref}) // notes that the plan relies on it
 		}
 	}
 	for _, ref := range refs {

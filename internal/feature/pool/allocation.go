@@ -4,8 +4,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Allocation is the CPU and memory of a resource pool or vApp, as a task gives it and as a result shows it.

@@ -9,9 +9,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/permission"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Spec is a resource pool as a task describes it.
@@ -114,7 +114,7 @@ func (spec *Spec) create(p *core.Plan, s *site.Site, trail site.Trail) (_ *site.
 			changes = append([]core.Change{{Path: "state", Before: "absent", After: "present"}, {Path: "resource_pool", After: s.Path(pool.Ref)}}, changes...)
 		}
 		p.Do(step.CreatePool{Parent: parent.Ref, Name: name, Path: s.Path(pool.Ref), Spec: held.Allocation}, changes...)
-		site.Foresee(p, *pool)
+		site.PredictEntity(p, pool)
 		core.Foresee(p, foreseenSettings{Ref: pool.Ref}, held, pool.String())
 	}
 	return s, pool, held
@@ -136,5 +136,5 @@ func (spec *Spec) remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.T
 		p.Refuse("it is not deleted, since it holds %s. Move or delete those first", core.List(contents))
 	}
 	p.Do(step.DeletePool{Pool: pool.Ref}, core.Change{Path: "state", Before: "present", After: "absent"}, core.Change{Path: "resource_pool", Before: s.Path(pool.Ref)})
-	site.ForeseeGone(p, *pool)
+	site.PredictRemoval(p, pool)
 }

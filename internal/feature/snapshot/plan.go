@@ -4,9 +4,9 @@ import (
 	"fmt"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // planner edits vm and tree, which are its own copies, into what they will be.
@@ -44,7 +44,7 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) *State {
 		if vm.Config.Template {
 			p.Refuse("it is a template, whose snapshots cannot change. Turn it into a VM first, with is_template: false in esxi_guest")
 		}
-		site.ForeseeVM(p, vm.Ref, vm.Name, hardware.WithoutSecrets(s.vm))
+		site.PredictVM(p, vm, hardware.WithoutSecrets(s.vm))
 	} else if vm.Runtime.ConsolidationNeeded {
 		p.Warn("the server could not merge the disks of a removed snapshot. Consolidate them in the vSphere client")
 	}

@@ -8,8 +8,8 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // node is one snapshot, without its children.
@@ -21,7 +21,7 @@ type node struct {
 func (n node) name() string { return site.Unescape(n.Name) }
 
 func (n node) target(vm *site.VM) step.Snapshot {
-	return step.Snapshot{VM: vm.Target(), Ref: n.Snapshot, ID: n.Id, Name: n.name()}
+	return step.Snapshot{VM: vm.Target(), Ref: n.Snapshot, Number: n.Id, Name: n.name()}
 }
 
 // tree is a VM's snapshots, each after its parent. It is a copy, and may be edited.

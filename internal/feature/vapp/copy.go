@@ -28,7 +28,6 @@ func (pl *planner) copyContents(into, source *node, to destination) {
 		} else {
 			vm := pl.copyVM(m.vm, into, to)
 			pl.touch(vm)
-			site.ForeseeName(pl.f, pl.p, vm.Name, vm.Ref)
 			into.vms, made = append(into.vms, vm), vm.Ref
 		}
 		into.setStartup(made, m.Startup)

@@ -31,7 +31,11 @@ func (pl *planner) foresee() {
 		if vm.Config != nil {
 			vm = hardware.WithoutSecrets(vm)
 		}
-		site.ForeseeVM(pl.p, vm.Ref, vm.Name, vm)
+		before := vm
+		if site.IsPlanned(vm.Ref) {
+			before = nil
+		}
+		site.PredictVM(pl.p, before, vm)
 	}
 	if pl.app == nil || len(pl.p.Actions) == 0 {
 		return

@@ -9,11 +9,11 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // importImage plans an import or, once this run has made it, the repair of its disks. Whether the disks
@@ -133,7 +133,6 @@ func (pl *planner) unpackInto(into *node, from *appliance.Member, to destination
 		}
 		vm := pl.copyVM(hardware.Fit(hardware.Context{Plan: new(core.Plan)}, packed, "", fittings), into, to)
 		pl.touch(vm)
-		site.ForeseeName(pl.f, pl.p, vm.Name, vm.Ref)
 		into.vms = append(into.vms, vm)
 		into.setStartup(vm.Ref, m.Startup)
 	}

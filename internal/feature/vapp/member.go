@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // planMembers moves members out and in, and then sets how they start and stop.

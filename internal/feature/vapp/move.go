@@ -4,9 +4,9 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 func (pl *planner) moveIn(m member) {
@@ -87,7 +87,7 @@ func (pl *planner) move(m member, to *site.Entity, folder site.Ref, changes ...c
 // put takes a node's new name or place into the site.
 func (pl *planner) put(n *node) {
 	pl.site = pl.site.With(new(n.Entity))
-	site.Foresee(pl.p, n.Entity)
+	site.PredictEntity(pl.p, &n.Entity)
 	pl.touch(n.allVMs()...)
 }
 

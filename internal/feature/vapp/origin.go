@@ -7,9 +7,9 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Origin holds the options that say how a vApp comes into being. They are read only then.

@@ -5,9 +5,9 @@ import (
 	"fmt"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // place decides where a new vApp goes. What the task omits is as for source, if there is one, or is the only candidate.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Job returns the job that converges the vApp.

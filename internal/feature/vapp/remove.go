@@ -6,10 +6,10 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/feature/guest"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // remove deletes a vApp. The server would destroy all that is in it, so that needs the task's word.
@@ -53,7 +53,7 @@ func (pl *planner) remove(e *site.Entity) {
 	}
 	pl.p.Do(step.DeleteVApp{VApp: app.Ref, Name: app.Name}, changes...)
 	for _, n := range app.allNodes() {
-		site.ForeseeGone(pl.p, n.Entity)
+		site.PredictRemoval(pl.p, &n.Entity)
 	}
 }
 
@@ -75,7 +75,7 @@ func (pl *planner) destroyMembers(app *node) {
 		files := guest.KeepForeignDisks(hardware.Context{Facts: pl.f, Plan: &own, Server: site.Server{VCenter: true}}, vm)
 		pl.adopt(&own, vm)
 		pl.touched = slices.DeleteFunc(pl.touched, func(other *site.VM) bool { return other == vm })
-		site.ForeseeVM(pl.p, vm.Ref, vm.Name, nil)
+		site.PredictVM(pl.p, vm, nil)
 		site.ForeseeDestruction(pl.p, vm, files)
 	}
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 const absent = "absent"

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // FormatsKey lists the formats that a VM's disks are still to be checked against, as

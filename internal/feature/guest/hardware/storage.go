@@ -9,8 +9,8 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/core/step"
 	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
 )
 
 // Reach lists the datastores or the networks that a host can use. It is empty while the facts are Waiting.

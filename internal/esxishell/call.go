@@ -1,0 +1,85 @@
+package esxishell
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/step"
+)
+
+// commandDone is printed between the commands of a line, to tell which one failed.
+const commandDone = "plumb-done"
+
+// printedRef is how vim-cmd prints the object that it made.
+var printedRef = regexp.MustCompile(`vim\.(\w+):([\w-]+)`)
+
+func hasCommands(s step.Call) error {
+	switch {
+	case s.NoShell != "":
+		return errors.New(s.NoShell)
+	case len(s.Shell) == 0:
+		return errNoCommand
+	}
+	line := commandLine(s.Shell)
+	if excess := len(line) - maxCommand + 1; excess > 0 {
+		return fmt.Errorf("its names and descriptions are too long for a command: shorten them by %d bytes", excess)
+	}
+	if strings.Contains(line, "\x00") {
+		return errors.New("a name or value holds a NUL character: take it out")
+	}
+	return nil
+}
+
+func commandLine(commands []step.Command) string {
+	quoted := make([]string, len(commands))
+	for i, command := range commands {
+		quoted[i] = words(command.Words()...)
+	}
+	return strings.Join(quoted, " && echo "+commandDone+" && ")
+}
+
+// runCommands sends a call's commands as one line, so that a lost connection does not stop them halfway.
+// Success proves little: the runner reads the result back.
+func (w *Writer) runCommands(ctx context.Context, s step.Call) (step.Ref, error) {
+	out, err := w.exec(ctx, commandLine(s.Shell), nil)
+	if err != nil {
+		return step.Ref{}, err
+	}
+	outputs := strings.SplitN(out.stdout, commandDone+"\n", len(s.Shell))
+	for i, stdout := range outputs {
+		own := output{stdout: stdout}
+		if i == len(outputs)-1 {
+			own.stderr, own.status = out.stderr, out.status
+		}
+		if err := commandError(s.Shell[i], own); err != nil {
+			return step.Ref{}, afterOthers(err, s.Shell[:i])
+		}
+	}
+	if made := printedRef.FindStringSubmatch(out.stdout); made != nil {
+		return step.Ref{Type: made[1], Value: made[2]}, nil
+	}
+	return step.Ref{}, nil
+}
+
+func commandError(command step.Command, out output) error {
+	if command.Program == step.VimCmdProgram {
+		return vimError(command.Verb, out)
+	}
+	return esxcliError(out)
+}
+
+// afterOthers adds the commands that had worked to the error of one that did not, unless planning again will help.
+func afterOthers(err error, done []step.Command) error {
+	if len(done) == 0 || errors.Is(err, core.ErrStale) {
+		return err
+	}
+	verbs := make([]string, len(done))
+	for i, command := range done {
+		verbs[i] = command.Verb // its values may be secrets
+	}
+	return core.Mark(fmt.Errorf("%w. Before that, these had been carried out: %s", err, core.List(verbs)), core.ErrPartial)
+}

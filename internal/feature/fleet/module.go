@@ -1,0 +1,131 @@
+package fleet
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/module"
+)
+
+// failuresShown bounds the task's message. Each entry has its own too.
+const failuresShown = 10
+
+type fleetArgs struct {
+	module.Connection
+	Options
+}
+
+type fleetResult struct {
+	module.Result
+	Guests []fleetGuest `json:"guests,omitzero" doc:"What became of each entry, in their order, with C(changed), C(failed) and, if it failed, C(msg)."`
+}
+
+type fleetGuest struct {
+	Name    string        `json:"name" doc:"The VM's name."`
+	Changed bool          `json:"changed" doc:"Whether it changed, or in a dry run would."`
+	Failed  bool          `json:"failed" doc:"Whether it failed, or was not started."`
+	Msg     string        `json:"msg" doc:"Why it failed; otherwise empty."`
+	Changes []core.Change `json:"changes" doc:"Its changes. In the task's own C(changes), their paths start with C(guests[NAME].)."`
+	guest.VMResult
+}
+
+// Module is esxi_fleet.
+var Module = module.Define(fleetDoc, run)
+
+func run(ctx context.Context, s *module.Session, args *fleetArgs) (fleetResult, error) {
+	entries, err := args.Converge(ctx, s.Runner)
+	if err != nil {
+		return fleetResult{Result: s.Report()}, err
+	}
+	return report(s, entries), fleetError(entries)
+}
+
+func report(s *module.Session, entries []*Entry) fleetResult {
+	reports, guests, changes := make([]core.Report, len(entries)), make([]fleetGuest, len(entries)), []core.Change{}
+	for i, e := range entries {
+		reports[i] = e.Report
+		guests[i] = fleetGuest{Name: e.Name, Changed: e.Changed, Failed: e.Err != nil, Changes: e.Changes, VMResult: guest.ResultOf(e.Outcome)}
+		if e.Err != nil {
+			guests[i].Msg = e.Err.Error()
+		}
+		for _, change := range e.Changes {
+			change.Path = "guests[" + e.Label + "]." + change.Path
+			changes = append(changes, change)
+		}
+	}
+	result := fleetResult{s.Report(reports...), guests}
+	result.Changes = changes
+	return result
+}
+
+func fleetError(entries []*Entry) error {
+	failed := slices.DeleteFunc(slices.Clone(entries), func(e *Entry) bool { return e.Err == nil })
+	if len(failed) == 0 {
+		return nil
+	}
+	lines := []error{fmt.Errorf("%d of %d VMs failed", len(failed), len(entries))}
+	for _, e := range failed[:min(len(failed), failuresShown)] {
+		lines = append(lines, fmt.Errorf("%s: %w", e, e.Err))
+	}
+	if more := len(failed) - failuresShown; more > 0 {
+		lines = append(lines, fmt.Errorf("and %d more: see msg in each of guests", more))
+	}
+	return errors.Join(lines...)
+}
+
+var fleetDoc = module.Doc{
+	Name:    "esxi_fleet",
+	Summary: "Converge many VMs in one task",
+	Description: []string{
+		"Does for each entry what C(esxi_guest) does, with one login and shared reads. Hundreds of unchanged VMs cost about as many requests as one.",
+		"Every entry is validated and planned before the first write. Invalid arguments, or two entries for one VM, fail the task with nothing done.",
+		"A VM that is refused or fails does not stop the others. The task then fails, and C(guests) says what became of each.",
+	},
+	Notes: []string{
+		"C(--diff) prints one block for each VM that changes. Ansible prints no diff for a task that fails, so read C(changes) then.",
+		"I(defaults) may give the entries 2,000,000 values in all.",
+		"A VM that has work to do is read and planned again when its turn comes. One that has none is reported as it was when the task began.",
+		"The VMs end as if the entries had run one by one, in the order written. " +
+			"Those that share no VM, file, name or MAC address run in parallel.",
+		"Two things go before that order. A clone waits for the entry that creates its I(template), wherever " +
+			"that stands, and is not made if its template's entry fails. Places in I(autostart) are filled from the first.",
+		"For a rolling restart, set I(allow_power_cycling) and I(wait_for_ip_address): at most I(parallel) VMs are then down, not counting those that failed.",
+		"After a signal no further VM is started. Running the task again finishes the rest.",
+	},
+	Examples: `
+- name: Three web servers, one of them larger
+  plumb.vmware.esxi_fleet:
+    defaults:
+      template: golden
+      state: poweredon
+      hardware:
+        num_cpus: 2
+        memory_mb: 2048
+      networks:
+        - name: VM Network
+    guests:
+      - name: web1
+      - name: web2
+      - name: web3
+        hardware:
+          memory_mb: 8192
+  register: web
+
+- name: Give them more CPUs, restarting one at a time
+  plumb.vmware.esxi_fleet:
+    parallel: 1
+    defaults:
+      allow_power_cycling: true
+      wait_for_ip_address: true
+      hardware:
+        num_cpus: 4
+    guests:
+      - name: web1
+      - name: web2
+      - name: web3
+`,
+}

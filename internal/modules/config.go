@@ -1,0 +1,46 @@
+package modules
+
+import (
+	"cmp"
+	"net"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/esxishell"
+	"plumb.vmware/internal/image"
+	"plumb.vmware/internal/module"
+	"plumb.vmware/internal/vsphere"
+)
+
+func apiConfig(c *module.Connection, progress func(string)) vsphere.Config {
+	config := vsphere.Config{
+		Host: c.Hostname.Host, Port: c.HTTPSPort(), Username: c.Username, Password: c.Password,
+		Trust:   vsphere.Trust{Validate: c.ValidateCerts, CAFile: c.CAFile, Thumbprint: c.Thumbprint},
+		Timeout: time.Duration(c.Timeout) * time.Second, Progress: progress, Images: imageClient(c, progress),
+	}
+	if proxy := c.ProxyHost; proxy.Host != "" {
+		port := core.Or(c.ProxyPort, cmp.Or(proxy.Port, 80))
+		config.Proxy = &url.URL{Scheme: "http", Host: net.JoinHostPort(proxy.Host, strconv.Itoa(port))}
+	}
+	return config
+}
+
+func sshConfig(c *module.Connection, progress func(string)) esxishell.Config {
+	home, _ := os.UserHomeDir() // without one, only the system's file is found
+	return esxishell.Config{
+		Host: c.Hostname.Host, Port: c.SSHPort, Username: c.Username, Password: c.Password,
+		KeyFile: c.SSHKeyFile, AgentSocket: os.Getenv("SSH_AUTH_SOCK"),
+		HostKey: strings.TrimSpace(c.SSHHostKey), AcceptUnknown: !c.ValidateCerts,
+		KnownHosts: []string{filepath.Join(home, ".ssh", "known_hosts"), "/etc/ssh/ssh_known_hosts"},
+		Timeout:    time.Duration(c.Timeout) * time.Second, Progress: progress, Images: imageClient(c, progress),
+	}
+}
+
+func imageClient(c *module.Connection, progress func(string)) image.Client {
+	return image.Client{Validate: c.ValidateCerts, CAFile: c.CAFile, Timeout: time.Duration(c.Timeout) * time.Second, Progress: progress}
+}

@@ -1,0 +1,94 @@
+package site
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+)
+
+// Key implements core.Predictable.
+func (q VMAt) Key() core.Key { return core.Key{Object: q.Ref} }
+
+// nameKey stands for a VM name, with an entry for each VM that a plan gives it to. vCenter ignores its case.
+func nameKey(name string, vm Ref) core.Key {
+	return core.Key{Object: Ref{Type: "VMName", Value: strings.ToLower(name)}, Entry: vm.Value}
+}
+
+// PredictVM tells later tasks how a plan leaves a VM. Before is nil for a new VM, and after
+// for one that is deleted. After must hold no secret.
+func PredictVM(p *core.Plan, before, after *VM) {
+	for _, key := range eitherAlone(before.claims(), after.claims()) {
+		p.Affect(key)
+	}
+	if after == nil {
+		core.Predict(p, VMAt{Ref: before.Ref}, nil, fmt.Sprintf("the removal of VM %q", before.Name))
+		return
+	}
+	vm := core.Copy(after)
+	vm.Near = vm.Near.Around(slices.Concat(vm.Networks, vm.Datastores, []Ref{vm.Folder, vm.VApp, vm.Pool, vm.Host()})...)
+	core.Predict(p, VMAt{Ref: vm.Ref}, vm, fmt.Sprintf("VM %q", vm.Name))
+	if before == nil || before.Name != vm.Name {
+		core.PredictKey(p, nameKey(vm.Name, vm.Ref), vm.Ref, "")
+	}
+}
+
+// claims lists what another VM's plan depends on this one for: its name, its files and its MAC addresses.
+func (vm *VM) claims() map[core.Key]bool {
+	if vm == nil {
+		return nil
+	}
+	claims := map[core.Key]bool{nameKey(vm.Name, Ref{}): true}
+	for _, name := range slices.Concat(vm.Files, deviceFiles(vm.Config)) {
+		if path := vm.Near.PathOf(name); path.File != "" {
+			claims[FileKey(path)] = true
+		}
+	}
+	for _, device := range core.Copy(vm.Config).Hardware.Device {
+		card, ok := device.(types.BaseVirtualEthernetCard)
+		if ok && card.GetVirtualEthernetCard().MacAddress != "" {
+			address := strings.ToLower(card.GetVirtualEthernetCard().MacAddress)
+			claims[core.Key{Object: Ref{Type: "MAC", Value: address}}] = true
+		}
+	}
+	return claims
+}
+
+func eitherAlone(a, b map[core.Key]bool) (keys []core.Key) {
+	for _, set := range []map[core.Key]bool{a, b} {
+		for key := range set {
+			if a[key] != b[key] {
+				keys = append(keys, key)
+			}
+		}
+	}
+	return keys
+}
+
+// predictedNamed lists the VMs that earlier tasks would have given a name, or one that differs only in case.
+func predictedNamed(f *core.Facts, name string) (refs []Ref) {
+	key := nameKey(name, Ref{})
+	f.DependOn(key)
+	for _, prediction := range f.PredictionsOf(key.Object) {
+		refs = append(refs, core.ValueOf[Ref](prediction))
+	}
+	return refs
+}
+
+// PredictedVM is a VM that an earlier task of the dry run would have made, changed or, if VM is nil, deleted.
+type PredictedVM struct {
+	Ref Ref
+	VM  *VM
+}
+
+// PredictedVMs lists them. A planner that asks what uses a disk, a network or a pool lets
+// these overrule what the server says. Looking through them is not relying on each.
+func PredictedVMs(f *core.Facts) (all []PredictedVM) {
+	for _, prediction := range f.PredictionsOfType("VirtualMachine") {
+		all = append(all, PredictedVM{prediction.Object, core.ValueOf[*VM](prediction)})
+	}
+	return all
+}
