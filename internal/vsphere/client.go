@@ -53,12 +53,13 @@ func (c Config) Address() string { return net.JoinHostPort(c.Host, strconv.Itoa(
 
 // Client is one login. It is safe for concurrent use.
 type Client struct {
-	config  Config
-	soap    *soap.Client
-	content types.ServiceContent
-	free    bool
-	shell   atomic.Bool
-	steps   step.Table
+	config   Config
+	soap     *soap.Client
+	content  types.ServiceContent
+	free     bool
+	shell    atomic.Bool
+	steps    step.Table
+	services services
 
 	// A read is tried again after a passing fault, and a write never is.
 	read, write soap.RoundTripper
@@ -178,6 +179,10 @@ func (c *Client) Close(ctx context.Context) error {
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logoutTimeout)
 	defer cancel()
+	return errors.Join(c.services.logOut(ctx), c.logOut(ctx))
+}
+
+func (c *Client) logOut(ctx context.Context) error {
 	err := retry(ctx, func() error {
 		_, err := methods.Logout(ctx, tripper(c.sendOnce), &types.Logout{This: *c.content.SessionManager})
 		return err
