@@ -62,7 +62,8 @@ func (e *Entry) claims() []any {
 
 // arrival returns the VM as it will be, if the run gives it its name or its place.
 func (e *Entry) arrival() *site.VM {
-	if vm := e.State.VM; vm != nil && (e.found == nil || vm.Name != e.found.Name || vm.Home() != e.found.Home()) {
+	vm := cmp.Or(e.State.VM, e.alone)
+	if vm != nil && (e.found == nil || vm.Name != e.found.Name || vm.Home() != e.found.Home()) {
 		return vm
 	}
 	return nil

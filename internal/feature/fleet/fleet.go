@@ -33,6 +33,8 @@ type Entry struct {
 	index, rank int
 	// found is the entry's VM before the fleet's work, or nil.
 	found *site.VM
+	// alone is the VM as the entry would leave it, were it the only one.
+	alone *site.VM
 	// after lists the entries that must end first, and sources those among them that this one is cloned from.
 	after, sources []*Entry
 }

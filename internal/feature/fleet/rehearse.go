@@ -23,7 +23,7 @@ func rehearse(ctx context.Context, r *core.Runner, entries []*Entry) []*Entry {
 		}}
 	}
 	for i, outcome := range core.Converge(ctx, &dry, jobs...) {
-		entries[i].Outcome = outcome
+		entries[i].Outcome, entries[i].alone = outcome, outcome.State.VM
 	}
 
 	sequence, history := inOrderOfWork(entries), overlaps{}
