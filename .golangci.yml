@@ -81,6 +81,7 @@ linters:
             - github.com/vmware/govmomi/vim25/types$
             - github.com/vmware/govmomi/vim25/xml$
             - plumb.vmware/internal/core
+            - plumb.vmware/internal/secret
             - plumb.vmware/internal/site
             - plumb.vmware/internal/feature
           deny:
@@ -99,6 +100,7 @@ linters:
           files: ["**/internal/modutil/**", "!$test"]
           allow:
             - plumb.vmware/internal/modutil
+            - plumb.vmware/internal/secret
           deny:
             - pkg: github.com/vmware/
               desc: modutil knows no VMware

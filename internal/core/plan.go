@@ -9,10 +9,12 @@ package core
 import (
 	"fmt"
 	"slices"
+
+	"plumb.vmware/internal/secret"
 )
 
 // Hidden stands for a secret value in a change or a result.
-const Hidden = "(hidden)"
+const Hidden = secret.Whole
 
 // Change is one difference, in the task's own option names.
 type Change struct {

@@ -13,6 +13,7 @@ import (
 	"golang.org/x/crypto/ssh/knownhosts"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 )
 
 // errOtherKey marks a host key that is not the known one. The host has one of each type, so another may be.
@@ -27,14 +28,12 @@ type trust struct {
 	acceptUnknown        bool
 }
 
-// CheckHostKey refuses text that Config.HostKey cannot be.
-func CheckHostKey(text string) error {
-	_, _, err := parseHostKey(text)
-	return err
-}
-
 // parseHostKey takes a public key, or what ssh-keyscan or ssh-keygen -l prints for one.
 func parseHostKey(text string) (fingerprint, keyType string, err error) {
+	if secret.HasKey(text) {
+		return "", "", errors.New("is a private key, and must be the host's public one: " +
+			"give a line that ssh-keyscan prints for the host. Your own key's path belongs in ssh_private_key_file")
+	}
 	if key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(text)); err == nil {
 		return ssh.FingerprintSHA256(key), key.Type(), nil
 	}

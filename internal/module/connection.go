@@ -74,10 +74,15 @@ func (a *Endpoint) UnmarshalText(raw []byte) error {
 	}
 	// The text is not repeated, since a pasted URL may hold a password.
 	parsed, err := url.Parse(text)
-	if err != nil || parsed.Hostname() == "" || parsed.User != nil {
+	if err != nil || parsed.Hostname() == "" || parsed.User != nil || isPassword(parsed) {
 		return errors.New("must be a host name or an address, such as vcenter.example.com, with no account in it")
 	}
 	a.Host = strings.ToLower(parsed.Hostname())
 	a.Port, _ = strconv.Atoi(parsed.Port())
 	return nil
+}
+
+// isPassword tells what no host name can be: it has a symbol, or its first word ends in ? or #.
+func isPassword(u *url.URL) bool {
+	return strings.ContainsAny(u.Host, `!$&'()*+,;=~<>"`) || u.Path == "" && u.RawQuery+u.Fragment != ""
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 )
 
 // Result holds the keys that every module that writes returns.
@@ -64,12 +65,13 @@ func (s *Session) Warn(warning string) {
 func diffOf(r core.Report) diff {
 	var before, after strings.Builder
 	for _, c := range r.Changes {
+		c.Before, c.After = hideSecrets(c.Before), hideSecrets(c.After)
 		if c.Before != nil {
 			fmt.Fprintf(&before, "%s: %s\n", c.Path, core.Show(c.Before))
 		}
 		switch {
 		case c.After == nil:
-		case c.After == core.Hidden && c.Before != nil:
+		case c.Before != nil && (c.After == core.Hidden || strings.Contains(core.Show(c.After), secret.Part)):
 			fmt.Fprintf(&after, "%s: %s # changed\n", c.Path, core.Show(c.After))
 		default:
 			fmt.Fprintf(&after, "%s: %s\n", c.Path, core.Show(c.After))
@@ -82,4 +84,12 @@ func diffOf(r core.Report) diff {
 		fmt.Fprintf(&after, "# relies on an earlier task for %s\n", what)
 	}
 	return diff{r.Subject, r.Subject, before.String(), after.String()}
+}
+
+// hideSecrets comes before a value is quoted, which takes away the line ends that bound a secret.
+func hideSecrets(value any) any {
+	if text, ok := value.(string); ok {
+		return secret.Hide(text)
+	}
+	return value
 }

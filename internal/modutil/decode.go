@@ -75,7 +75,7 @@ func (d *decoder) value(at place, s *Shape, raw any, dst reflect.Value) {
 		dst = dst.Elem()
 	}
 	raw, ok := d.reshape(at, s, raw, dst)
-	if !ok {
+	if !ok || d.misplaced(at, raw) {
 		return
 	}
 	before := d.problems.count
@@ -88,47 +88,15 @@ func (d *decoder) value(at place, s *Shape, raw any, dst reflect.Value) {
 	case Map:
 		d.mapping(at, s, raw, dst)
 	case Raw:
+		d.learn(at, raw)
 		d.raw(at, raw, dst)
 	case Text, ParsedText, Bool, Int:
+		d.learn(at, raw)
 		d.scalar(at, s, raw, dst)
 	}
 	if len(s.validators) > 0 && d.problems.count == before {
-		d.validate(at, receiver(dst, nil))
+		d.validate(at, dst, s.validators)
 	}
-}
-
-// reshape runs the ReshapeArg hooks, outermost first. It reports whether there is a value to decode.
-func (d *decoder) reshape(at place, s *Shape, raw any, dst reflect.Value) (any, bool) {
-	for _, index := range slices.Backward(s.reshapers) {
-		next, err := receiver(dst, index).(reshaper).ReshapeArg(raw)
-		if err == nil {
-			next, err = plain(next, 0)
-		}
-		if err != nil {
-			// Decoding stops here, so the secrets below are not known to the masker.
-			at.secret = at.secret || s.holdsSecret
-			d.hookFailed(at, raw, err)
-			return nil, false
-		}
-		if raw = next; raw == nil {
-			return nil, false
-		}
-	}
-	return raw, true
-}
-
-func (d *decoder) validate(at place, v any) {
-	if !at.partial && !at.implied {
-		v.(validator).Validate(func(option, problem string) { d.problems.add(at.child(option).path, problem) })
-	}
-}
-
-func (d *decoder) hookFailed(at place, raw any, err error) {
-	text := err.Error()
-	if at.secret {
-		text = withoutValue(text, raw)
-	}
-	d.problems.add(at.path, text)
 }
 
 func (d *decoder) raw(at place, raw any, dst reflect.Value) {
@@ -158,7 +126,8 @@ func (d *decoder) list(at place, s *Shape, raw any, dst reflect.Value) {
 		return
 	}
 	if inherited := countValues(at.base) * len(items); inherited > maxInherited {
-		d.bad(at, "would take %d values from %s in all, and the limit is %d: split the task", inherited, at.option.Over, maxInherited)
+		d.bad(at, "would take %d values from %s in all, and the limit is %d: split the task",
+			inherited, at.option.Over, maxInherited)
 		return
 	}
 	element := *at.option
@@ -185,6 +154,7 @@ func (d *decoder) mapping(at place, s *Shape, raw any, dst reflect.Value) {
 	t := dst.Type()
 	dst.Set(reflect.MakeMapWithSize(t, len(entries)))
 	for _, key := range slices.Sorted(maps.Keys(entries)) {
+		d.learnByName(key, entries[key])
 		value := reflect.New(t.Elem()).Elem()
 		if !isUnset(s.Elem, entries[key]) {
 			d.value(at.child(shownKey(key, at.secret)), s.Elem, entries[key], value)

@@ -182,7 +182,7 @@ func (*left) Validate(bad func(option, problem string)) { bad("left", "ran") }
 func (right) Validate(bad func(option, problem string)) { bad("right", "ran") }
 func (pair) Validate(bad func(option, problem string))  { bad("pair", "ran") }
 
-func TestEachEmbeddedValidatorRunsOnce(t *testing.T) {
+func TestEachEmbeddedValidatorReportsOnce(t *testing.T) {
 	assert.EqualError(t, modutil.Decode(nil, &pair{promoted{left{}}, right{}}), "invalid arguments: left: ran; right: ran; pair: ran")
 }
 
@@ -197,6 +197,9 @@ func TestFaultyDeclarations(t *testing.T) {
 		}),
 		"type float64 cannot hold an option": new(struct {
 			A float64 `arg:"a"`
+		}),
+		"its Validate is promoted": new(struct {
+			right `arg:"-"`
 		}),
 		"embed it by value":   new(struct{ *card }),
 		"it takes a pointer ": card{},

@@ -15,7 +15,7 @@
 //	min:"0" max:"9"    bounds of a number, or of the length of a list
 //	split:"true"       a list may be one comma-separated string
 //	colons:"true"      an integer is refused, since YAML makes one of an unquoted 1:2
-//	kind:"path"        a leading ~ is the home directory
+//	kind:"path"        a local file: a leading ~ is the home directory, and a file's content is refused
 //	secret:"true"      a password: scrubbed from every string in the output
 //	secret:"content"   user data: scrubbed from messages only, and from 6 characters up
 //	inherit:"partial"  type-checked, but with no defaults, environment, required checks or Validate
@@ -40,6 +40,14 @@
 //	ReshapeArg(raw any) (any, error)             rewrites the raw value before it is decoded
 //	Validate(bad func(option, problem string))   runs once the struct's own options decoded cleanly
 //
-// ReshapeArg and Validate run once for each embedded struct that declares them,
-// so an outer method must not call an embedded one.
+// Validate is called on each embedded struct and then on the outer one, which need
+// not call theirs. A method that Go promotes thus runs twice: it must be safe to
+// repeat, and what it finds is reported once. The other hooks are called on the
+// option's own type alone.
+//
+// # Secrets
+//
+// Beside the values of tagged options, what package secret knows by its look is taken out of the
+// output: all of it from messages and from the keys annotation, description, before and after, and
+// private keys and the passwords of URLs from every string.
 package modutil

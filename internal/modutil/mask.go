@@ -13,6 +13,8 @@ import (
 	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	"plumb.vmware/internal/secret"
 )
 
 const (
@@ -31,18 +33,21 @@ type masker struct {
 	built   map[Secrecy]*scrubber
 }
 
-func (m *masker) hide(secret string, level Secrecy) {
-	length := len(strings.TrimSpace(secret))
+func (m *masker) hide(value string, level Secrecy) {
+	length := len(strings.TrimSpace(value))
 	if level == Public || length == 0 || level == Content && length < minContent {
 		return
+	}
+	if level == Password {
+		m.hide(strings.ToLower(value), Content) // as a message has it if it was given as a host's name too
 	}
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.secrets == nil {
 		m.secrets = map[string]Secrecy{}
 	}
-	if m.secrets[secret] < level {
-		m.secrets[secret] = level
+	if m.secrets[value] < level {
+		m.secrets[value] = level
 		m.built = nil
 	}
 }
@@ -66,6 +71,9 @@ func (m *masker) mask(text string, level Secrecy) string {
 	return m.built[level].scrub(text)
 }
 
+// maskMessage also takes out what looks like a secret.
+func (m *masker) maskMessage(text string) string { return secret.HideInMessage(m.mask(text, Content)) }
+
 type scrubber struct {
 	anywhere *strings.Replacer
 	words    []string
@@ -77,13 +85,13 @@ type scrubber struct {
 func newScrubber(secrets map[string]Secrecy, level Secrecy, longest int) *scrubber {
 	s := scrubber{reach: math.MaxInt}
 	all := map[string]bool{}
-	for secret, secrecy := range secrets {
-		switch length := len(strings.TrimSpace(secret)); {
+	for value, secrecy := range secrets {
+		switch length := len(strings.TrimSpace(value)); {
 		case secrecy < level:
 		case length > longest:
 			s.reach = min(s.reach, length-1)
 		default:
-			for _, form := range slices.Concat(spellings(secret), spellings(strings.TrimSpace(secret))) {
+			for _, form := range slices.Concat(spellings(value), spellings(strings.TrimSpace(value))) {
 				all[form] = true
 			}
 		}
@@ -103,22 +111,22 @@ func newScrubber(secrets map[string]Secrecy, level Secrecy, longest int) *scrubb
 }
 
 // spellings returns the forms that a secret takes in errors from Go, SOAP, HTTP and the shell.
-func spellings(secret string) []string {
+func spellings(value string) []string {
 	unquote := func(s string) string { return s[1 : len(s)-1] }
 	var inXML strings.Builder
-	_ = xml.EscapeText(&inXML, []byte(secret)) // a Builder cannot fail
-	inJSON, _ := json.Marshal(secret)          // nor can a string
+	_ = xml.EscapeText(&inXML, []byte(value)) // a Builder cannot fail
+	inJSON, _ := json.Marshal(value)          // nor can a string
 	return slices.Compact([]string{
-		secret,
-		unquote(strconv.Quote(secret)),
-		unquote(strconv.QuoteToASCII(secret)),
+		value,
+		unquote(strconv.Quote(value)),
+		unquote(strconv.QuoteToASCII(value)),
 		unquote(string(inJSON)),
 		inXML.String(),
-		xmlMarkup.Replace(secret),
-		xmlQuotes.Replace(xmlMarkup.Replace(secret)),
-		url.QueryEscape(secret),
-		url.User(secret).String(),
-		strings.ReplaceAll(secret, "'", `'\''`),
+		xmlMarkup.Replace(value),
+		xmlQuotes.Replace(xmlMarkup.Replace(value)),
+		url.QueryEscape(value),
+		url.User(value).String(),
+		strings.ReplaceAll(value, "'", `'\''`),
 	})
 }
 

@@ -5,10 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/modutil"
 )
@@ -72,4 +75,41 @@ func TestALongSecretIsScrubbedAfterAShortMessage(t *testing.T) {
 	})
 	_, progress := run(t, m, `{"host": "h", "_plumb_progress": true, "user_data": "`+strings.Repeat("data", 100)+`"}`, nil)
 	assert.Equal(t, "plumb-progress: a\nplumb-progress: ********\n", progress)
+}
+
+func TestSecretsThatNoTagDeclaresAreScrubbed(t *testing.T) {
+	type pair struct {
+		Key   string `arg:"key"`
+		Value string `arg:"value"`
+	}
+	type options struct {
+		Name     string `arg:"name"`
+		Settings []pair `arg:"settings"`
+	}
+	m := define(func(task *modutil.Task, args *options) (object, error) {
+		text := fmt.Sprintf("%q, %s", args.Name, args.Settings[0].Value)
+		task.Progress(text + " at https://host/a?b=MARKER")
+		task.Warn(text)
+		return object{"name": "token=a", "url": "ftp://a:MARKER@host", "description": "a\ntoken=MARKER"}, nil
+	})
+	result, progress := run(t, m, `{"_plumb_progress": true, "name": "pwd=a MARKER",
+		"settings": {"key": "db.password", "value": "MARKER-2"}}`, nil)
+	assert.Equal(t, "plumb-progress: \"********\", ******** at https://host/a?(hidden secret)\n", progress)
+	assert.Equal(t, object{
+		"changed": false, "warnings": []any{`"********", ********`},
+		"name": "token=a", "url": "ftp://(hidden secret)@host", "description": "a\ntoken=(hidden secret)",
+	}, result)
+}
+
+func TestAPathTakesNoContent(t *testing.T) {
+	var options struct {
+		File string `arg:"file" kind:"path"`
+	}
+	assert.EqualError(t, modutil.Decode(object{"file": "user\nMARKER\n"}, &options), "invalid arguments: "+
+		"file: wants the path of a file, and holds a file's content: save it, and give that file's path")
+
+	odd := filepath.Join(t.TempDir(), "two\nlines")
+	require.NoError(t, os.WriteFile(odd, nil, 0o600))
+	require.NoError(t, modutil.Decode(object{"file": odd}, &options))
+	assert.Equal(t, odd, options.File)
 }

@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"plumb.vmware/internal/secret"
 )
 
 const (
@@ -47,7 +49,7 @@ func (p *problems) err(secrets *masker) error {
 // got ends a problem with the offending scalar, where that is safe.
 func got(at place, raw any) string {
 	text, _ := scalarText(raw)
-	if at.secret || len(text) > maxShown {
+	if at.secret || len(text) > maxShown || secret.LooksLikePassword(text) {
 		return ""
 	}
 	if _, ok := raw.(string); ok {

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"plumb.vmware/internal/secret"
 )
 
 // report turns what a module returned into the one line of JSON that Ansible reads.
@@ -38,7 +40,7 @@ func (t *Task) report(value any, err error) (result []byte, failed bool) {
 	}
 	for key, field := range fields {
 		if !strings.HasPrefix(key, plumbPrefix) {
-			fields[key] = t.scrub(field, levelUnder(key))
+			fields[key] = t.scrub(field, kindUnder(key))
 		} else if _, asked := t.internal[key]; !asked {
 			// It is for the action plugin, which takes it out. From library/ the user would see it.
 			delete(fields, key)
@@ -65,32 +67,54 @@ func resultFields(value any) (map[string]any, error) {
 	return fields, nil
 }
 
-// levelUnder is the weakest secrecy that is scrubbed below a key. Messages count
-// at any depth, since a result may hold the results of many objects.
-func levelUnder(key string) Secrecy {
-	if key == "msg" || key == "warnings" {
-		return Content
+// textKind says how much is taken out of a string. Each kind holds for all that is nested in it.
+type textKind int
+
+const (
+	// nameText must stay fit to be used in a later task.
+	nameText textKind = iota
+	freeText
+	messageText
+)
+
+// kindUnder holds at any depth, since a result may hold the results of many objects.
+func kindUnder(key string) textKind {
+	switch key {
+	case "msg", "warnings":
+		return messageText
+	case "annotation", "description", "before", "after":
+		return freeText
 	}
-	return Password
+	return nameText
 }
 
 // scrub masks the strings in value, in place. Keys, numbers and bools stay as they are.
-func (t *Task) scrub(value any, level Secrecy) any {
+func (t *Task) scrub(value any, kind textKind) any {
 	switch value := value.(type) {
 	case string:
-		return t.secrets.mask(value, level)
+		return t.scrubText(value, kind)
 	case []string:
 		for i, item := range value {
-			value[i] = t.secrets.mask(item, level)
+			value[i] = t.scrubText(item, kind)
 		}
 	case []any:
 		for i, item := range value {
-			value[i] = t.scrub(item, level)
+			value[i] = t.scrub(item, kind)
 		}
 	case map[string]any:
 		for key, item := range value {
-			value[key] = t.scrub(item, min(level, levelUnder(key)))
+			value[key] = t.scrub(item, max(kind, kindUnder(key)))
 		}
 	}
 	return value
+}
+
+func (t *Task) scrubText(text string, kind textKind) string {
+	switch kind {
+	case messageText:
+		return t.secrets.maskMessage(text)
+	case freeText:
+		return t.secrets.mask(secret.Hide(text), Password)
+	}
+	return t.secrets.mask(secret.HideInName(text), Password)
 }

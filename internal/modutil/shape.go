@@ -32,8 +32,7 @@ type Shape struct {
 	typ         reflect.Type
 	byName      map[string]*Option
 	holdsSecret bool
-	// Each entry is the index path of a value with that hook, embedded ones first.
-	reshapers, validators [][]int
+	validators  [][]int
 }
 
 var (
@@ -63,7 +62,7 @@ func compile(t reflect.Type) (*Shape, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Shape{Kind: kind, typ: t, reshapers: findHook(t, reshapeMethod), validators: findHook(t, validateMethod)}
+	s := &Shape{Kind: kind, typ: t, validators: validatorsOf(t)}
 	shapes[t] = s
 	if kind == Struct {
 		return s, s.compileOptions()
@@ -137,6 +136,8 @@ func declaredOptions(t reflect.Type, at []int) ([]*Option, error) {
 			options = append(options, inner...)
 		case name == "" && field.Anonymous && field.Type.Kind() == reflect.Pointer:
 			return nil, fmt.Errorf(`%s.%s: embed it by value, or tag it arg:"-"`, t, field.Name)
+		case field.Anonymous && len(validatorsOf(field.Type)) > 0:
+			return nil, fmt.Errorf("%s.%s: give the field a name, or its Validate is promoted", t, field.Name)
 		case name != "" && name != "-":
 			o, err := newOption(field, index)
 			if err != nil {

@@ -12,6 +12,9 @@ func (d *decoder) structure(at place, s *Shape, raw any, dst reflect.Value) {
 		d.bad(at, "must be a mapping, not %s", typeName(raw))
 		return
 	}
+	if key, isPair := given["key"].(string); isPair {
+		d.learnByName(key, given["value"])
+	}
 	faulty := d.unknownKeys(at, s, given)
 	for _, o := range s.Options {
 		before := d.problems.count
@@ -23,11 +26,9 @@ func (d *decoder) structure(at place, s *Shape, raw any, dst reflect.Value) {
 			faulty = append(faulty, o)
 		}
 	}
-	for _, index := range s.validators {
-		if !slices.ContainsFunc(faulty, func(o *Option) bool { return o.within(index) }) {
-			d.validate(at, receiver(dst, index))
-		}
-	}
+	d.validate(at, dst, slices.DeleteFunc(slices.Clone(s.validators), func(index []int) bool {
+		return slices.ContainsFunc(faulty, func(o *Option) bool { return o.within(index) })
+	}))
 }
 
 func (d *decoder) missing(at place, o *Option) {

@@ -34,7 +34,9 @@ func (t *Task) configure(internal map[string]any, stderr io.Writer) error {
 		Progress  bool `arg:"_plumb_progress"`
 	}
 	known := map[string]any{}
-	for _, key := range []string{"_ansible_check_mode", "_ansible_diff", "_ansible_verbosity", "_ansible_no_log", "_plumb_progress"} {
+	for _, key := range []string{
+		"_ansible_check_mode", "_ansible_diff", "_ansible_verbosity", "_ansible_no_log", "_plumb_progress",
+	} {
 		known[key] = internal[key]
 	}
 	if err := Decode(known, &flags); err != nil {
@@ -76,7 +78,7 @@ func (t *Task) Progress(msg string) {
 			return ' '
 		}
 		return r
-	}, t.secrets.mask(msg, Content))
+	}, t.secrets.maskMessage(msg))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	// The reader may be gone, and the work must go on.

@@ -16,23 +16,32 @@ func (d *decoder) unknownKeys(at place, s *Shape, given map[string]any) (meant [
 		}
 	}
 	slices.Sort(unknown)
-	secret := at.secret || s.holdsSecret
+	nearSecret := at.secret || s.holdsSecret
 	for _, key := range unknown {
+		d.learnByName(key, given[key])
 		if d.problems.full() {
 			d.problems.count++
 			continue
 		}
-		shown := shownKey(key, secret)
-		near := s.nearest(strings.TrimSuffix(shown, ellipsis))
+		shown := shownKey(key, nearSecret)
+		name, cut := strings.CutSuffix(shown, ellipsis)
+		near := s.nearest(name)
+		if near != "" {
+			d.secrets.hideAll(given[key], min(s.byName[near].Secrecy, Content))
+		}
+		if !passesForOption(name, near != "") || cut && near == "" {
+			shown = "(a name that may be a secret)"
+		}
 		switch {
 		case (at.option.Over != "" || at.option.Partial) && d.task.byName[key] != nil:
 			d.bad(at.child(shown), "holds for the whole task: move it to the top level")
 		case near != "":
 			meant = append(meant, s.byName[near])
 			d.bad(at.child(shown), "unknown option; did you mean %s?", near)
-		case secret && given[key] == nil:
+		case nearSecret && given[key] == nil:
 			// YAML reads {password: ab,cd} as a password "ab" and a key "cd".
-			d.bad(at, "has an unknown option with no value, not shown as it may be part of a secret: quote any value with a comma")
+			d.bad(at, "has an unknown option with no value, not shown as it may be part of a secret: "+
+				"quote any value with a comma")
 		default:
 			d.bad(at.child(shown), "unknown option%s", s.listing())
 		}
@@ -46,8 +55,8 @@ var leadingName = regexp.MustCompile(`^[\pL\pN_.-]*`)
 
 // shownKey is the part of a key that is safe to print. With a space missing,
 // {password:abc} is one key with the secret in it.
-func shownKey(key string, secret bool) string {
-	if name := leadingName.FindString(key); secret && name != key && len(name) <= maxShown {
+func shownKey(key string, nearSecret bool) string {
+	if name := leadingName.FindString(key); nearSecret && name != key && len(name) <= maxShown {
 		return name + ellipsis
 	}
 	switch {
@@ -85,7 +94,8 @@ func (s *Shape) nearest(key string) string {
 			cost := editDistance(key, folded)
 			if cost > limit {
 				// A part of the name, as in memory for memory_mb, ranks below any misspelling.
-				if min(len(key), len(folded)) < 3 || !strings.Contains(folded, key) && !strings.Contains(key, folded) {
+				isPart := strings.Contains(folded, key) || strings.Contains(key, folded)
+				if !isPart || min(len(key), len(folded)) < 3 {
 					continue
 				}
 				cost = limit + 1

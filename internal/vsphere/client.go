@@ -134,11 +134,13 @@ func (c *Client) login(ctx context.Context, seen int64) error {
 	_, err := methods.Login(ctx, tripper(c.sendOnce), &request)
 	switch {
 	case fault.Is(err, &types.InvalidLogin{}):
-		c.rejected = fmt.Errorf("%s rejected the password of %q, or the account is locked. Correct username and password before you try again: five failures lock an ESXi account",
-			c.config.Address(), c.config.Username)
+		// A username that the server has not accepted is never shown: it may be the password, or hold it.
+		c.rejected = fmt.Errorf("%s rejected the password or the username, or the account is locked. Check that "+
+			"username holds the account's name alone, and correct both before you try again: "+
+			"five failures lock an ESXi account", c.config.Address())
 		return c.rejected
 	case err != nil:
-		return fmt.Errorf("log in to %s as %q: %w", c.config.Address(), c.config.Username, err)
+		return fmt.Errorf("log in to %s: %w", c.config.Address(), err)
 	}
 	c.logins.Add(1)
 	return nil

@@ -710,7 +710,7 @@ instance:
   type: dict
   contains:
     advanced_settings:
-      description: Its advanced settings. User data, and values whose key suggests a secret, read C((hidden)).
+      description: Its advanced settings. User data, and values that hold a secret or whose key suggests one, read C((hidden)).
       type: dict
     annotation:
       description: Its notes.

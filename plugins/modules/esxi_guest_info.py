@@ -22,7 +22,7 @@ attributes:
 notes:
   - A named VM that is missing, ambiguous or unreadable is an error. A listing may be empty, shows namesakes, and leaves out unreadable VMs with a warning.
   - 'C(spec) leaves out what two VMs cannot share: ids, MAC addresses, the names of the VM''s own files, its place in the autostart order, and settings that the host or Tools wrote.'
-  - It also leaves out the power state, secrets (user data, vApp properties, settings whose key suggests one), devices that C(esxi_guest) does not manage, and most values that a blank VM has anyway.
+  - It also leaves out the power state, secrets (user data, vApp properties, settings whose key suggests one, and any setting, custom value or notes that hold one), devices that C(esxi_guest) does not manage, and most values that a blank VM has anyway.
   - A disk that is attached from elsewhere keeps its I(filename), so a like VM attaches that same disk.
   - In a dry run, it shows the VMs as the earlier tasks would have left them.
 options:
@@ -85,7 +85,7 @@ guests:
       type: dict
       contains:
         advanced_settings:
-          description: Its advanced settings. User data, and values whose key suggests a secret, read C((hidden)).
+          description: Its advanced settings. User data, and values that hold a secret or whose key suggests one, read C((hidden)).
           type: dict
         annotation:
           description: Its notes.

@@ -8,6 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
 )
@@ -34,7 +35,7 @@ func (g *planner) setCustomValues() {
 				names = append(names, field.Name)
 			}
 			g.plan.Refuse("customvalues: vCenter has no custom attribute %q for VMs; it has %s. Define it first", pair.Key, core.List(names))
-		case have != want:
+		case !secret.Same(have, want):
 			change := core.Change{Path: "customvalues[" + pair.Key + "]", Before: core.OrNull(have), After: core.OrNull(want)}
 			g.plan.Do(step.SetCustomValue{VM: g.vm.Target(), Field: fields[i].Key, Name: pair.Key, Value: want}, change)
 			g.vm.CustomValues[pair.Key] = want

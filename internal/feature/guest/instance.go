@@ -49,7 +49,7 @@ type Instance struct {
 	Interfaces   []string          `json:"hw_interfaces" doc:"C(eth0) and so on, in slot order. For each there is a key such as C(hw_eth0), with C(addresstype), C(label), C(macaddress), C(macaddress_dash), C(ipaddresses), C(summary), C(portgroup_key), C(portgroup_portkey), C(network), C(device_type) and C(slot)."`
 	Disks        []DiskInfo        `json:"disks" doc:"Its disks, in slot order."`
 	CustomValues map[string]string `json:"customvalues" doc:"Its custom attributes."`
-	Settings     map[string]string `json:"advanced_settings" doc:"Its advanced settings. User data, and values whose key suggests a secret, read C((hidden))."`
+	Settings     map[string]string `json:"advanced_settings" doc:"Its advanced settings. User data, and values that hold a secret or whose key suggests one, read C((hidden))."`
 	Snapshots    []SnapshotInfo    `json:"snapshots" doc:"Its snapshots."`
 	Current      *SnapshotInfo     `json:"current_snapshot" doc:"The snapshot that it runs from."`
 	VNC          map[string]string `json:"vnc" doc:"Its C(RemoteDisplay.vnc) settings."`
@@ -121,7 +121,7 @@ func (s State) Instance() *Instance {
 	if s.VM == nil {
 		return nil
 	}
-	vm := hardware.WithoutSecrets(s.VM)
+	vm := hardware.ForResult(s.VM)
 	config := vm.Config
 	v4, v6 := site.Addresses(vm.Guest)
 	i := &Instance{

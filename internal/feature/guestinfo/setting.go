@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
 
@@ -29,7 +30,9 @@ func settingsOf(vm *site.VM) hardware.Pairs {
 		value, _ := o.Value.(string)
 		key := strings.ToLower(o.Key)
 		// A secret's encoding goes with it.
-		if !selfWritten(key) && hardware.Settable(key) && !hardware.IsSecret(strings.TrimSuffix(key, ".encoding")) && len(value) <= hardware.ValueLimit {
+		encoded := strings.TrimSuffix(key, ".encoding")
+		isSecret := hardware.IsSecret(encoded, value) || encoded != key && secret.In(vm.Setting(encoded))
+		if !selfWritten(key) && hardware.Settable(key) && !isSecret && len(value) <= hardware.ValueLimit {
 			values[o.Key] = value
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"plumb.vmware/internal/feature/guest"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/feature/permission"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
 
@@ -31,6 +32,9 @@ func specOf(f *core.Facts, server site.Server, vm *site.VM) *Spec {
 	s.Options = hardware.Options{
 		GuestID: config.GuestId, Annotation: core.Given(config.Annotation), Hardware: computeOf(vm), Disks: disksOf(vm), NICs: cardsOf(vm),
 		CDROMs: drivesOf(vm), Settings: settingsOf(vm), Encryption: hardware.EncryptionOf(config),
+	}
+	if secret.In(config.Annotation) {
+		s.Annotation = nil
 	}
 	s.BootOrder = bootOrderOf(config, &s.Options)
 	for _, mode := range []*string{&s.Encryption.VMotion, &s.Encryption.FaultTolerance} {
@@ -136,12 +140,12 @@ func bootOrderOf(config *types.VirtualMachineConfigInfo, spec *hardware.Options)
 	return order
 }
 
-// pairsOf leaves out empty values, and a key that differs from another only in case.
+// pairsOf leaves out empty values, those that hold a secret, and a key that differs from another only in case.
 func pairsOf(values map[string]string) hardware.Pairs {
 	var pairs hardware.Pairs
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
-		if folded := strings.ToLower(key); values[key] != "" && !seen[folded] {
+		if folded := strings.ToLower(key); values[key] != "" && !secret.In(values[key]) && !seen[folded] {
 			pairs, seen[folded] = append(pairs, hardware.Pair{Key: key, Value: new(hardware.Scalar(values[key]))}), true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
 
@@ -45,7 +46,8 @@ func varsOf(s *site.Site, vm *mo.VirtualMachine, fields map[int32]string) Vars {
 		PowerState: string(vm.Runtime.PowerState), Template: config.Template,
 		// What Tools reports would move a host between groups as its power changes.
 		GuestID: cmp.Or(config.GuestId, observed.Guest.GuestId), GuestName: observed.Guest.HostName, ToolsRunning: observed.ToolsRunning(),
-		CPUs: config.Hardware.NumCPU, MemoryMB: config.Hardware.MemoryMB, Annotation: config.Annotation, CustomValues: map[string]string{},
+		CPUs: config.Hardware.NumCPU, MemoryMB: config.Hardware.MemoryMB,
+		Annotation: secret.Hide(config.Annotation), CustomValues: map[string]string{},
 	}
 	if s.Get(folder) != nil {
 		v.Folder = s.Path(folder)
@@ -60,7 +62,7 @@ func varsOf(s *site.Site, vm *mo.VirtualMachine, fields map[int32]string) Vars {
 	}
 	for _, value := range vm.CustomValue {
 		if text, ok := value.(*types.CustomFieldStringValue); ok && fields[text.Key] != "" {
-			v.CustomValues[fields[text.Key]] = text.Value
+			v.CustomValues[fields[text.Key]] = secret.Hide(text.Value)
 		}
 	}
 	return v

@@ -10,6 +10,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
 
@@ -58,7 +59,7 @@ func contentOf(vm *site.VM, key string) string {
 
 // isBlanked is true of what cloud-init and Ignition leave of content that they have read, and of a dry run's stand-in.
 func isBlanked(content string) bool {
-	return slices.Contains([]string{"", "---", "{}", core.Hidden}, strings.TrimSpace(content))
+	return slices.Contains([]string{"", "---", "{}", core.Hidden}, strings.TrimSpace(secret.Hide(content)))
 }
 
 func settingsFor(option, key, content string) []hardware.Setting {

@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
 )
@@ -22,7 +23,7 @@ func (e *editor) identity(o *Options) {
 		e.config.Name, e.spec.Name = site.Escape(e.Name), site.Escape(e.Name)
 		e.needs("name", live)
 	}
-	if o.Annotation != nil && lineEnds.Replace(*o.Annotation) != lineEnds.Replace(e.config.Annotation) {
+	if o.Annotation != nil && !secret.Same(lineEnds.Replace(e.config.Annotation), lineEnds.Replace(*o.Annotation)) {
 		set(e, "annotation", &e.config.Annotation, &e.spec.Annotation, new(lineEnds.Replace(*o.Annotation)), live)
 	}
 	if o.GuestID != "" && !strings.EqualFold(strings.TrimSpace(o.GuestID), e.config.GuestId) {

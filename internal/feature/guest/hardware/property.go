@@ -8,6 +8,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/step"
 )
 
@@ -84,7 +85,7 @@ func (e *editor) vAppProperty(info *types.VmConfigInfo, want VAppProperty) []typ
 	}
 	p := &info.Property[i]
 	var specs []types.VAppPropertySpec
-	if value := core.Or(want.Value, p.Value); value != p.Value && e.canCompare(path, *p) {
+	if value := core.Or(want.Value, p.Value); !secret.Same(p.Value, value) && e.canCompare(path, *p) {
 		e.note(path, core.Hidden, core.Hidden, off)
 		if p.Value = value; value == "" {
 			// An edit cannot carry an empty value, so the property is declared anew.

@@ -1,6 +1,7 @@
 package hardware
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -8,39 +9,61 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
 
-var secretKey = regexp.MustCompile(`(?i)user-?data|vendor-?data|metadata|ovfenv|ignition\.config|config\.data|passw|secret|token|credential|private|[._-]key$|^encryption\.`)
+var secretKey = regexp.MustCompile(`(?i)user-?data|vendor-?data|metadata|ovfenv|ignition\.config|config\.data|` +
+	`passw|secret|token|credential|private|[._-]key$|[._-](pass|pwd|psk|passphrase|apikey)$|^encryption\.`)
 
-// IsSecret reports whether a setting's value is kept out of results and diffs.
-func IsSecret(key string) bool {
-	return secretKey.MatchString(key) && !strings.HasSuffix(strings.ToLower(key), ".encoding")
+// IsSecret reports whether a setting's value is kept out of results and diffs, for its key or for what it holds.
+// The whole value is, since only its reader knows which parts matter.
+func IsSecret(key, value string) bool {
+	return secretKey.MatchString(key) && !strings.HasSuffix(strings.ToLower(key), ".encoding") || secret.In(value)
 }
 
 func shown(key, value string) any {
 	switch {
 	case value == "":
 		return nil
-	case IsSecret(key):
+	case IsSecret(key, value):
 		return core.Hidden
 	}
 	return value
 }
 
-// WithoutSecrets returns a copy of vm that may be stored or shown.
+// WithoutSecrets returns a copy of vm that a dry run may store. Compare its texts with secret.Same.
 func WithoutSecrets(vm *site.VM) *site.VM {
+	return replaceSecrets(vm, func(value string) string { return secret.StandIn(core.Hidden, value) }, secret.Stored)
+}
+
+// ForResult returns a copy of vm that may be shown.
+func ForResult(vm *site.VM) *site.VM {
+	return replaceSecrets(vm, func(string) string { return core.Hidden }, secret.Hide)
+}
+
+// replaceSecrets passes each value that is secret through whole, and each that may hold a secret through freeText.
+func replaceSecrets(vm *site.VM, whole, freeText func(string) string) *site.VM {
 	vm = Fork(vm)
+	vm.Config.Annotation = freeText(vm.Config.Annotation)
+	vm.CustomValues = maps.Clone(vm.CustomValues)
+	for name, value := range vm.CustomValues {
+		vm.CustomValues[name] = freeText(value)
+	}
 	for i, option := range vm.Config.ExtraConfig {
-		if key := option.GetOptionValue().Key; IsSecret(key) && vm.Setting(key) != "" {
-			vm.Config.ExtraConfig[i] = &types.OptionValue{Key: key, Value: core.Hidden}
+		key := option.GetOptionValue().Key
+		if value, _ := option.GetOptionValue().Value.(string); value != "" && !IsOwn(key) && IsSecret(key, value) {
+			vm.Config.ExtraConfig[i] = &types.OptionValue{Key: key, Value: whole(value)}
 		}
 	}
 	if vm.Config.VAppConfig != nil {
 		info := core.Copy(vm.Config.VAppConfig.GetVmConfigInfo())
 		info.Property, info.OvfSection, info.Eula = slices.Clone(info.Property), nil, nil
-		for i := range info.Property {
-			info.Property[i].Value, info.Property[i].DefaultValue = core.Hidden, ""
+		for i, property := range info.Property {
+			if property.Value != "" {
+				info.Property[i].Value = whole(property.Value)
+			}
+			info.Property[i].DefaultValue = ""
 		}
 		vm.Config.VAppConfig = info
 	}

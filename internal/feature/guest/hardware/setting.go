@@ -12,6 +12,7 @@ import (
 
 	"github.com/vmware/govmomi/vim25/types"
 
+	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
 
@@ -125,7 +126,7 @@ func (e *editor) settings(list []Setting) {
 	for _, want := range list {
 		have := e.vm.Setting(want.Key)
 		truth := strings.EqualFold(have, "true") || strings.EqualFold(have, "false")
-		if have == want.Value || truth && strings.EqualFold(have, want.Value) {
+		if secret.Same(have, want.Value) || truth && strings.EqualFold(have, want.Value) {
 			continue
 		}
 		if e.write(want.Key, want.Value); want.Path != "" {
