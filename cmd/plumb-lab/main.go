@@ -27,9 +27,10 @@ func main() { os.Exit(run()) }
 
 func run() int {
 	opts := lab.Options{NoRequestLog: true}
-	flag.StringVar((*string)(&opts.Mode), "mode", string(lab.VCenter), "kind of server: vcenter, esxi or free")
+	flag.StringVar((*string)(&opts.Mode), "mode", "", "kind of server: vcenter (the default), esxi or free")
+	flag.StringVar(&opts.Load, "load", "", "serve a copy of the recording in this `folder`")
 	flag.IntVar(&opts.VMs, "vms", 0, "number of extra VMs")
-	flag.IntVar(&opts.Hosts, "hosts", 2, "number of hosts in the cluster")
+	flag.IntVar(&opts.Hosts, "hosts", 0, "number of hosts in the cluster (default 2)")
 	flag.DurationVar(&opts.Latency, "latency", 0, "delay added to every request")
 	flag.DurationVar(&opts.CloneTime, "clone-time", 0, "how long a clone takes")
 	flag.Usage = func() {
@@ -51,6 +52,9 @@ func run() int {
 			fmt.Fprintln(os.Stderr, "plumb-lab: violation:", violation)
 		}
 	}()
+	if opts.Load != "" {
+		describeCopy(server)
+	}
 	env := server.Env()
 	if flag.NArg() > 0 {
 		return runCommand(flag.Args(), env, signals)
@@ -62,6 +66,16 @@ func run() int {
 	fmt.Println("# ready")
 	<-signals
 	return 0
+}
+
+func describeCopy(server *lab.Lab) {
+	about := server.Admin().ServiceContent.About
+	lines := []string{fmt.Sprintf("serving a copy of %s, in mode %s", about.FullName, server.Mode())}
+	lines = append(lines, server.Notes()...)
+	lines = append(lines, "only the VMWARE_* variables lead here: a task that gives its own hostname reaches that server")
+	for _, line := range lines {
+		fmt.Fprintln(os.Stderr, "plumb-lab:", line)
+	}
 }
 
 // countRequests answers each SIGUSR1 with the number of requests so far.

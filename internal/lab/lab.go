@@ -5,6 +5,8 @@
 package lab
 
 import (
+	"errors"
+
 	"plumb.vmware/internal/lab/esxcli"
 	"plumb.vmware/internal/lab/event"
 	"plumb.vmware/internal/lab/filemanager"
@@ -15,6 +17,7 @@ import (
 	"plumb.vmware/internal/lab/networking"
 	"plumb.vmware/internal/lab/ovfimport"
 	"plumb.vmware/internal/lab/permission"
+	"plumb.vmware/internal/lab/recording"
 	"plumb.vmware/internal/lab/resourcepool"
 	"plumb.vmware/internal/lab/snapshot"
 	"plumb.vmware/internal/lab/storage"
@@ -39,21 +42,66 @@ const (
 type Options = kernel.Options
 
 // Lab is one running server.
-type Lab struct{ kernel *kernel.Lab }
+type Lab struct {
+	kernel *kernel.Lab
+	notes  []string
+}
 
 // Start builds the inventory and listens on a free loopback port.
 func Start(opts Options) (*Lab, error) {
+	if opts.Load != "" {
+		return load(opts)
+	}
 	l, err := kernel.New(opts)
 	if err != nil {
 		return nil, err
 	}
-	install(l)
-	if err := l.Open(fixture.Populate, permission.AddDirectory, permission.AddRoles, hostd.Start); err != nil {
-		l.Close()
+	if err := open(l, fixture.Populate); err != nil {
 		return nil, err
 	}
 	return &Lab{kernel: l}, nil
 }
+
+// load starts a lab that is a copy of the recording in opts.Load.
+func load(opts Options) (*Lab, error) {
+	if opts.VMs != 0 || opts.Hosts != 0 {
+		return nil, errors.New("a recording brings its own VMs and hosts: give no count of either")
+	}
+	recorded, err := recording.Read(opts.Load)
+	if err != nil {
+		return nil, err
+	}
+	opts.Mode, err = recorded.Mode(opts.Mode)
+	if err != nil {
+		return nil, err
+	}
+	l, err := kernel.New(opts)
+	if err != nil {
+		return nil, err
+	}
+	recorded.Identify(l)
+	if err := open(l, recorded.Populate, recorded.AddPermissions); err != nil {
+		return nil, err
+	}
+	return &Lab{kernel: l, notes: recorded.Notes()}, nil
+}
+
+// open installs the rules, adds the inventory and the stock accounts, and then takes any further steps.
+func open(l *kernel.Lab, populate func(*kernel.Lab) error, further ...func(*kernel.Lab) error) error {
+	install(l)
+	steps := []func(*kernel.Lab) error{populate, permission.AddDirectory, permission.AddRoles, hostd.Start}
+	err := l.Open(append(steps, further...)...)
+	if err != nil {
+		l.Close()
+	}
+	return err
+}
+
+// Mode is the kind of server, which a recording may have decided.
+func (l *Lab) Mode() Mode { return l.kernel.Options.Mode }
+
+// Notes says what a loaded lab skipped of its recording, and what it made up.
+func (l *Lab) Notes() []string { return l.notes }
 
 // install adds the rules of every subject. A subject imports only those before it.
 func install(l *kernel.Lab) {

@@ -48,9 +48,7 @@ func New(t testing.TB, options lab.Options) *Rig {
 		require.Empty(t, l.Violations())
 		l.Close()
 	})
-	if options.Mode == "" {
-		options.Mode = lab.VCenter
-	}
+	options.Mode = l.Mode()
 	vars := map[string]string{"PREFIX": "t-", "TEMPLATE": "golden", "DATASTORE": "datastore1", "DATASTORE2": "Fast SSD 1", "NETWORK": "VM Network", "USER": "ops"}
 	vars["HOST"], vars["UPLINK"], vars["AUTOSTART"] = "localhost.localdomain", "vmnic1", "true"
 	if options.Mode == lab.VCenter {

@@ -37,6 +37,7 @@ const (
 // Options describe a lab. The zero value is a small, quick vCenter.
 type Options struct {
 	Mode           Mode
+	Load           string        // a recording to serve, in place of the made-up inventory
 	VMs            int           // extra VMs vm0000..., powered off, in the root VM folder
 	Hosts          int           // hosts in DC0_C0; 2 unless set
 	Latency        time.Duration // added to every request
@@ -54,6 +55,9 @@ type Lab struct {
 	Dir     string          // holds the datastores, and is removed by Close
 	Ctx     context.Context // ends at Close
 	Addr    *net.TCPAddr
+
+	// Original, if set before Open, gives the lab the description and root folder of a recorded server.
+	Original *types.ServiceContent
 
 	table    ruleTable
 	cert     *x509.Certificate
@@ -81,6 +85,7 @@ type Lab struct {
 	accounts map[string]account
 	sessions map[string]*Session
 	tasks    []vim.Ref
+	reserved []vim.Ref
 	states   map[any]any
 	distort  func(*types.ObjectContent)
 }

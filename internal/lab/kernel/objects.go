@@ -41,9 +41,25 @@ func All[T mo.Reference](l *Lab) []T {
 	return found
 }
 
+// Reserve has the next new objects of these types take these references, in order. It voids earlier reservations.
+func (l *Lab) Reserve(refs ...vim.Ref) { l.reserved = slices.Clone(refs) }
+
+func (l *Lab) takeReserved(kind string) (vim.Ref, bool) {
+	i := slices.IndexFunc(l.reserved, func(r vim.Ref) bool { return r.Type == kind })
+	if i < 0 {
+		return vim.Ref{}, false
+	}
+	r := l.reserved[i]
+	l.reserved = slices.Delete(l.reserved, i, i+1)
+	return r, true
+}
+
 // NewRef names a new object, with the next serial number after prefix.
 func (l *Lab) NewRef(kind, prefix string) vim.Ref {
 	l.Serial++
+	if r, ok := l.takeReserved(kind); ok {
+		return r
+	}
 	return vim.Ref{Type: kind, Value: prefix + strconv.Itoa(l.Serial)}
 }
 
@@ -76,6 +92,9 @@ func (l *Lab) Network(r vim.Ref) *mo.Network { return vim.Part[mo.Network](l.Obj
 func (l *Lab) FixedRef(kind, prefix, onLoneHost string) vim.Ref {
 	if l.IsVCenter() {
 		return l.NewRef(kind, prefix)
+	}
+	if r, ok := l.takeReserved(kind); ok {
+		return r
 	}
 	return vim.Ref{Type: kind, Value: onLoneHost}
 }

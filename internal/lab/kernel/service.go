@@ -44,6 +44,10 @@ func (l *Lab) addService() error {
 		l.Content.About.InstanceUuid = vim.NewUUID()
 	}
 	l.Content.About = l.AboutProduct(l.Content.About)
+	if l.Original != nil {
+		vim.Overlay(&l.Content.About, &l.Original.About)
+		l.Content.RootFolder = l.Original.RootFolder
+	}
 	l.Objects[vim25.ServiceInstance] = &mo.ServiceInstance{Self: vim25.ServiceInstance, Content: l.Content}
 	for _, r := range mo.References(l.Content) {
 		manager, err := mo.ObjectContentToType(types.ObjectContent{Obj: r}, true)

@@ -40,14 +40,21 @@ func BackingFiles(devices []Device) []string {
 	return names
 }
 
-// FlatBacking is the backing of every disk that the lab holds.
+// FlatBacking is the backing of every disk that the lab makes.
 type FlatBacking = types.VirtualDiskFlatVer2BackingInfo
 
 // MultiWriter is the sharing of a disk that several VMs may write to.
 const MultiWriter = string(types.VirtualDiskSharingSharingMultiWriter)
 
-// BackingOf returns the backing of a disk that a VM holds.
-func BackingOf(disk *types.VirtualDisk) *FlatBacking { return disk.Backing.(*FlatBacking) }
+// BackingOf returns the backing of a disk that a VM holds. For a recorded disk of another kind, such as a raw
+// device, that is a stand-in with its file.
+func BackingOf(disk *types.VirtualDisk) *FlatBacking {
+	if flat, ok := disk.Backing.(*FlatBacking); ok {
+		return flat
+	}
+	file := disk.Backing.(types.BaseVirtualDeviceFileBackingInfo).GetVirtualDeviceFileBackingInfo()
+	return &FlatBacking{VirtualDeviceFileBackingInfo: *file, DiskMode: "persistent"}
+}
 
 // FormatOf names the format that a backing's flags stand for.
 func FormatOf(backing *FlatBacking) string {

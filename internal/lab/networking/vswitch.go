@@ -221,7 +221,7 @@ func (n *Switches) modifyGroup(change types.HostPortGroupConfig) vim.Fault {
 func (n *Switches) derive() {
 	for i := range n.Vswitch {
 		s := &n.Vswitch[i]
-		s.Key, s.Mtu, s.Portgroup, s.Pnic = "key-vim.host.VirtualSwitch-"+s.Name, s.Spec.Mtu, nil, nil
+		s.Key, s.Mtu, s.Portgroup, s.Pnic = "key-vim.host.VirtualSwitch-"+s.Name, cmp.Or(s.Spec.Mtu, s.Mtu), nil, nil
 		s.NumPorts, s.NumPortsAvailable = elasticPorts, elasticPorts-8
 		for _, nic := range bridgedNICs(s.Spec) {
 			s.Pnic = append(s.Pnic, "key-vim.host.PhysicalNic-"+nic)
@@ -238,6 +238,9 @@ func (n *Switches) derive() {
 }
 
 func (n *Switches) isManageable() bool {
+	if len(n.Vnic) == 0 || n.group(n.Vnic[0].Portgroup) == nil {
+		return true // a recorded host may be managed through a distributed switch
+	}
 	order := n.group(n.Vnic[0].Portgroup).ComputedPolicy.NicTeaming.NicOrder
 	return len(order.ActiveNic)+len(order.StandbyNic) > 0
 }

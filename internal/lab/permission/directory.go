@@ -107,3 +107,22 @@ func searchDirectory(c *kernel.Call, _ *mo.UserDirectory, req *types.RetrieveUse
 	}
 	return found, nil
 }
+
+// AddPrincipal makes the directory know a user or group, given as login or ALIAS\login, and its domain.
+func AddPrincipal(l *kernel.Lab, stored string, group bool) {
+	d := kernel.State[directory](l)
+	alias, login, qualified := strings.Cut(stored, `\`)
+	if !qualified {
+		alias, login = "", stored
+	}
+	home, known := d.domain(alias)
+	if !known {
+		home = domain{strings.ToLower(alias), alias}
+		d.domains = append(d.domains, home)
+		users := kernel.Get[*mo.UserDirectory](l, *l.Content.UserDirectory)
+		users.DomainList = append(users.DomainList, home.name)
+	}
+	if _, known := d.find(stored, group); !known {
+		d.principals = append(d.principals, principal{home, login, group})
+	}
+}

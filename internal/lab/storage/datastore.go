@@ -40,14 +40,31 @@ type Datastores struct{ All []*Datastore }
 // Its name must be new to the whole lab.
 func AddDatastore(l *kernel.Lab, name, kind string, hosts []*mo.HostSystem) (*Datastore, error) {
 	dc, self := l.DatacenterOf(hosts[0].Self), l.NewRef("Datastore", "datastore-")
-	ds := &Datastore{UUID: fmt.Sprintf("65a1%04x-7c3e9b10-42d6-000c29a1b2c3", l.Serial)}
-	if kind == "NFS" {
-		ds.UUID = fmt.Sprintf("9f3b%04x-5d21c7e8", l.Serial)
-	}
+	uuid := NewVolumeID(l, kind)
 	if !l.IsVCenter() {
-		self.Value = ds.UUID
+		self.Value = uuid
 	}
-	ds.Dir = filepath.Join(l.Dir, "vmfs", "volumes", ds.UUID)
+	ds, err := AddVolume(l, dc, self, name, kind, uuid)
+	if err != nil {
+		return nil, err
+	}
+	for _, host := range hosts {
+		Mount(l, ds, host)
+	}
+	return ds, nil
+}
+
+// NewVolumeID makes up the UUID of a datastore, from the lab's serial number.
+func NewVolumeID(l *kernel.Lab, kind string) string {
+	if kind == "NFS" {
+		return fmt.Sprintf("9f3b%04x-5d21c7e8", l.Serial)
+	}
+	return fmt.Sprintf("65a1%04x-7c3e9b10-42d6-000c29a1b2c3", l.Serial)
+}
+
+// AddVolume adds a datastore that no host has mounted.
+func AddVolume(l *kernel.Lab, dc *mo.Datacenter, self vim.Ref, name, kind, uuid string) (*Datastore, error) {
+	ds := &Datastore{UUID: uuid, Dir: filepath.Join(l.Dir, "vmfs", "volumes", uuid)}
 	if err := os.MkdirAll(ds.Dir, 0o750); err != nil {
 		return nil, err
 	}
@@ -64,9 +81,6 @@ func AddDatastore(l *kernel.Lab, name, kind string, hosts []*mo.HostSystem) (*Da
 	dc.Datastore = append(dc.Datastore, self)
 	list := kernel.State[Datastores](l)
 	list.All = append(list.All, ds)
-	for _, host := range hosts {
-		Mount(l, ds, host)
-	}
 	return ds, nil
 }
 

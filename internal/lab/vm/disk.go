@@ -22,6 +22,9 @@ func LoadDisk(l *kernel.Lab, disk *types.VirtualDisk, top storage.File) vim.Faul
 	}
 	old, ok := disk.Backing.(*machine.FlatBacking)
 	if !ok {
+		if slices.Contains(machine.BackingFiles([]machine.Device{disk}), top.String()) {
+			return nil // a recorded disk of another kind stays as it is
+		}
 		old = &machine.FlatBacking{}
 	}
 	var backing *machine.FlatBacking

@@ -29,10 +29,13 @@ func checkConfig(config *types.VirtualMachineConfigInfo) vim.Fault {
 		},
 		{"swapPlacement", vim.IsOneOf[types.VirtualMachineConfigInfoSwapPlacementType](config.SwapPlacement)},
 		{
-			"migrateEncryption",
-			vim.IsOneOf[types.VirtualMachineConfigSpecEncryptedVMotionModes](config.MigrateEncryption),
+			"migrateEncryption", config.MigrateEncryption == "" || // older servers lack both settings
+				vim.IsOneOf[types.VirtualMachineConfigSpecEncryptedVMotionModes](config.MigrateEncryption),
 		},
-		{"ftEncryptionMode", vim.IsOneOf[types.VirtualMachineConfigSpecEncryptedFtModes](config.FtEncryptionMode)},
+		{
+			"ftEncryptionMode", config.FtEncryptionMode == "" ||
+				vim.IsOneOf[types.VirtualMachineConfigSpecEncryptedFtModes](config.FtEncryptionMode),
+		},
 		{"tools.toolsUpgradePolicy", vim.IsOneOf[types.UpgradePolicy](config.Tools.ToolsUpgradePolicy)},
 	} {
 		if !rule.holds {
