@@ -14,8 +14,8 @@ export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 help: ## List the targets
 	@awk -F ':.*## ' 'NF == 2 { printf "%-15s %s\n", $$1, $$2 }' Makefile
 
-demo: ## Run the examples on simulated servers: dry, for real, and again
-	$(WITH_ANSIBLE) scripts/demo.sh
+demo: ## Run the examples on simulated servers: dry, for real, and again. ONLY=free or ONLY=clone runs a part
+	@$(WITH_ANSIBLE) scripts/demo.sh $(ONLY)
 
 test: test-go test-playbooks ## Run the Go tests, then the playbook tests
 
