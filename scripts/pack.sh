@@ -20,22 +20,40 @@ for entry in *; do
 done
 rm -rf "$stage/plugins/bin"
 
+# Usage: compress OS-ARCH XZ-OPTION...
+# The plugins unpack a binary into a cache, under this name less .xz. The digest keeps releases apart there.
+compress() {
+	binary=$stage/plugins/bin/plumb
+	digest=$(sha256sum "$binary")
+	name=$binary-$1-$(printf %.16s "$digest").xz
+	shift
+	xz --threads=1 "$@" <"$binary" >"$name"
+	rm "$binary"
+}
+
 if [ $# -eq 0 ]; then
-	go build -buildvcs=false -ldflags='-s -w' \
-		-o "$stage/plugins/bin/plumb-$(go env GOHOSTOS)-$(go env GOHOSTARCH)" ./cmd/plumb
+	go build -buildvcs=false -ldflags='-s -w' -o "$stage/plugins/bin/plumb" ./cmd/plumb
+	compress "$(go env GOHOSTOS)-$(go env GOHOSTARCH)" -0
 fi
 for platform in "$@"; do
 	echo "Building for $platform"
 	CGO_ENABLED=0 GOOS=${platform%-*} GOARCH=${platform#*-} \
-		go build -trimpath -ldflags='-s -w' -o "$stage/plugins/bin/plumb-$platform" ./cmd/plumb
+		go build -trimpath -ldflags='-s -w' -o "$stage/plugins/bin/plumb" ./cmd/plumb
+	case $platform in
+	# The like filter for arm64 is too new for the Python of many controllers.
+	*-amd64) compress "$platform" --x86 --lzma2=preset=8 ;;
+	*) compress "$platform" --lzma2=preset=8,lp=2,lc=2 ;;
+	esac
 done
 
 rm -f "$output"/plumb-vmware-*.tar.gz
 ansible-galaxy collection build --output-path "$output" "$stage"
 
-galaxy_limit=20000000
+# Galaxy takes 20 MB, and the rest is room to grow.
+limit=15000000
 size=$(cat "$output"/plumb-vmware-*.tar.gz | wc -c)
-if [ "$size" -ge "$galaxy_limit" ]; then
-	echo "The tarball has $size bytes, and Galaxy takes fewer than $galaxy_limit" >&2
+echo "The tarball has $size bytes"
+if [ "$size" -gt "$limit" ]; then
+	echo "That is over the limit of $limit" >&2
 	exit 1
 fi

@@ -4,7 +4,13 @@
 from __future__ import annotations
 
 import os
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
+from ansible.errors import AnsibleError
+
+from .cache import cached
 from .scratch import run_file
 
 COLLECTION_ROOT = os.path.dirname(os.path.dirname(os.path.dirname(os.path.abspath(__file__))))
@@ -20,20 +26,38 @@ def go_platform(system: str, machine: str) -> str:
 def find(platform: str | None = None) -> str:
     """Return the path of the binary for a platform, by default the controller's.
 
-    One that the collection does not ship is built from its source. Raises AnsibleError
-    if that cannot be done.
+    Its file name tells its content. One that the collection ships is unpacked, and any other is
+    built from the source, once. Raises AnsibleError if that cannot be done.
     """
     if platform is None:
         controller = os.uname()
         platform = go_platform(controller.sysname, controller.machine)
-    shipped = os.path.join(COLLECTION_ROOT, "plugins", "bin", f"plumb-{platform}")
-    if os.path.exists(shipped):
-        return shipped
+    # scripts/pack.sh puts the binary's digest into the name, so that no task has to hash it.
+    for packed in Path(COLLECTION_ROOT, "plugins", "bin").glob(f"plumb-{platform}-*.xz"):
+        return cached(packed.stem, partial(_unpack, packed))
 
     # The link spares every later task of this run from hashing the source.
     link = run_file(platform)
     if not os.path.exists(link):
-        from .source import link_build
+        from .source import built
 
-        link_build(COLLECTION_ROOT, platform, link)
+        with suppress(FileExistsError):  # another fork was first
+            os.symlink(built(COLLECTION_ROOT, platform), link)
     return os.path.realpath(link)
+
+
+def _unpack(packed: Path, binary: Path) -> None:
+    import shutil
+
+    try:
+        import lzma
+    except ImportError as error:
+        raise AnsibleError(
+            "Cannot unpack the plumb.vmware binary: this Python was built without its lzma module. "
+            "Run Ansible with a Python that has it, or install the collection from git."
+        ) from error
+    try:
+        with lzma.open(packed) as source, binary.open("wb") as target:
+            shutil.copyfileobj(source, target)
+    except (lzma.LZMAError, EOFError) as error:
+        raise AnsibleError(f"{packed} is damaged ({error}). Install the collection again, with --force.") from error

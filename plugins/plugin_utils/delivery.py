@@ -4,9 +4,9 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import posixpath
 import re
-from pathlib import Path
 from shlex import quote
 
 from ansible.errors import AnsibleError
@@ -23,17 +23,17 @@ _SURVEY_ANSWER = re.compile(r"plumb-survey (\S+) (\S+) ([^\r\n]+)(.*)", re.DOTAL
 
 
 def deliver(action: ActionBase) -> str:
-    """Return the binary's path on the task's target, copying it unless its hash is found there."""
+    """Return the binary's path on the task's target, copying it unless its name, which holds a hash, is found there."""
     platform, cache, cached_names = _survey(action)
     source = binary.find(platform)
-    name = f"plumb-{platform}-{_digest(Path(source).read_bytes())}"
+    name = os.path.basename(source)
     cached = posixpath.join(cache, name)
     if name in cached_names:
         return cached
 
     # Many forks are often delegated to one machine: let the first do the copying.
-    target = str(action._play_context.remote_addr)
-    with locked(run_file(f"delivery-{_digest(target.encode())}.lock")):
+    target = hashlib.sha256(str(action._play_context.remote_addr).encode()).hexdigest()[:16]
+    with locked(run_file(f"delivery-{target}.lock")):
         if _shell(action, f"test -x {quote(cached)}")["rc"] == 0:
             return cached
         upload = _upload(action, source)
@@ -76,7 +76,3 @@ def _upload(action: ActionBase, source: str) -> str:
 def _shell(action: ActionBase, script: str) -> dict[str, object]:
     reply: dict[str, object] = action._low_level_execute_command(f"/bin/sh -c {quote(script)}")
     return reply
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]

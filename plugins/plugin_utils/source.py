@@ -7,30 +7,18 @@ import hashlib
 import os
 import shutil
 import subprocess
+from functools import partial
 from pathlib import Path
 
 from ansible.errors import AnsibleError
 from ansible.utils.display import Display
 
-from .scratch import locked
+from .cache import cached
 
 
-def link_build(root: str, platform: str, link: str) -> None:
-    """Point `link` at the binary of the source in `root`, building it unless the cache has it."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "plumb.vmware").absolute()
-    binary = cache / f"plumb-{platform}-source-{_source_hash(Path(root))}"
-    try:
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with locked(str(cache / "build.lock")):
-            if not binary.exists():
-                _build(root, platform, binary)
-            if not os.path.lexists(link):
-                os.symlink(binary, link)
-    except OSError as error:
-        raise AnsibleError(
-            f"Cannot build the plumb.vmware binary in {cache}: {error.strerror}. "
-            "Set XDG_CACHE_HOME to a folder that you can write to."
-        ) from error
+def built(root: str, platform: str) -> str:
+    """Return the path of the binary of the source in `root`, building it unless the cache has it."""
+    return cached(f"plumb-{platform}-source-{_source_hash(Path(root))}", partial(_build, root, platform))
 
 
 def _source_hash(root: Path) -> str:
@@ -52,9 +40,8 @@ def _build(root: str, platform: str, binary: Path) -> None:
         )
     Display().display(f"plumb.vmware: building the binary for {platform}; this happens once", stderr=True)
     system, architecture = platform.split("-", 1)
-    unfinished = binary.with_name(binary.name + ".part")
     build = subprocess.run(
-        [go, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", str(unfinished), "./cmd/plumb"],
+        [go, "build", "-buildvcs=false", "-ldflags=-s -w", "-o", str(binary), "./cmd/plumb"],
         cwd=root,
         env={**os.environ, "GOOS": system, "GOARCH": architecture, "CGO_ENABLED": "0", "GOWORK": "off"},
         stdin=subprocess.DEVNULL,
@@ -66,4 +53,3 @@ def _build(root: str, platform: str, binary: Path) -> None:
             f"Building the plumb.vmware binary for {platform} failed. It takes Go 1.26 or later and access to "
             f"a Go module proxy; the release tarball needs neither. Go said: {build.stderr.decode(errors='replace')}"
         )
-    unfinished.replace(binary)

@@ -15,7 +15,6 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -106,7 +105,11 @@ func choose(only string) ([]benchmark, error) {
 // prepare builds the lab, and installs the collection as a user would.
 func (b *bench) prepare(withPeers bool) error {
 	fmt.Fprintln(os.Stderr, "building and installing")
-	for _, command := range [][]string{{"go", "build", "-o", b.dir, "./cmd/plumb-lab"}, {"scripts/install.sh", b.collections()}} {
+	for _, command := range [][]string{
+		{"go", "build", "-o", b.dir, "./cmd/plumb-lab"},
+		{"go", "build", "-buildvcs=false", "-ldflags=-s -w", "-o", b.binary(), "./cmd/plumb"},
+		{"scripts/install.sh", b.collections()},
+	} {
 		cmd := exec.CommandContext(b.ctx, command[0], command[1:]...)
 		cmd.Env = append(os.Environ(), "CGO_ENABLED=0") // as in a release
 		if output, err := cmd.CombinedOutput(); err != nil {
@@ -118,7 +121,5 @@ func (b *bench) prepare(withPeers bool) error {
 
 func (b *bench) collections() string { return filepath.Join(b.dir, "collections") }
 
-// binary is the collection's own.
-func (b *bench) binary() string {
-	return filepath.Join(b.collections(), "ansible_collections/plumb/vmware/plugins/bin", "plumb-"+runtime.GOOS+"-"+runtime.GOARCH)
-}
+// binary is built as the one that the collection holds packed.
+func (b *bench) binary() string { return filepath.Join(b.dir, "plumb") }
