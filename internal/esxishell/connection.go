@@ -52,7 +52,7 @@ type connection struct {
 
 	// Commands run side by side until the host refuses a session, and from then on one at a time.
 	slots  chan struct{}
-	turn   sync.RWMutex
+	inUse  sync.RWMutex
 	serial atomic.Bool
 }
 
@@ -104,7 +104,7 @@ type session struct {
 func (c *connection) open(ctx context.Context) (*session, error) {
 	const attempts = 6
 	for attempt := 1; ; attempt++ {
-		release, err := c.awaitTurn(ctx)
+		release, err := c.reserveSession(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -134,7 +134,7 @@ func (c *connection) open(ctx context.Context) (*session, error) {
 	}
 }
 
-func (c *connection) awaitTurn(ctx context.Context) (release func(), err error) {
+func (c *connection) reserveSession(ctx context.Context) (release func(), err error) {
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)
 	}
@@ -143,10 +143,10 @@ func (c *connection) awaitTurn(ctx context.Context) (release func(), err error) 
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}
-	turn := c.turn.RLocker()
+	lock := c.inUse.RLocker()
 	if c.serial.Load() {
-		turn = &c.turn
+		lock = &c.inUse
 	}
-	turn.Lock()
-	return func() { turn.Unlock(); <-c.slots }, nil
+	lock.Lock()
+	return func() { lock.Unlock(); <-c.slots }, nil
 }

@@ -40,7 +40,8 @@ func parseHostKey(text string) (fingerprint, keyType string, err error) {
 	if match := fingerprintPattern.FindStringSubmatch(text); match != nil {
 		return "SHA256:" + match[1], "", nil
 	}
-	return "", "", errors.New("is neither a public key nor a SHA256: fingerprint: give a line that ssh-keyscan prints for the host")
+	return "", "", errors.New("is neither a public key nor a SHA256: fingerprint: " +
+		"give a line that ssh-keyscan prints for the host")
 }
 
 func newTrust(config Config) (t *trust, err error) {
@@ -67,7 +68,8 @@ func (t *trust) check(host string, remote net.Addr, key ssh.PublicKey) error {
 		if ssh.FingerprintSHA256(key) == t.fingerprint {
 			return nil
 		}
-		return core.Mark(fmt.Errorf("the host key is %s, and ssh_host_key is %s. If the host was installed anew, correct ssh_host_key", offered, t.fingerprint), errOtherKey)
+		return core.Mark(fmt.Errorf("the host key is %s, and ssh_host_key is %s. If the host was installed anew, "+
+			"correct ssh_host_key", offered, t.fingerprint), errOtherKey)
 	}
 	err := t.known(host, remote, key)
 	mismatch, ok := errors.AsType[*knownhosts.KeyError](err)
@@ -76,19 +78,22 @@ func (t *trust) check(host string, remote net.Addr, key ssh.PublicKey) error {
 		return err
 	case len(mismatch.Want) > 0:
 		want := mismatch.Want[0]
-		return core.Mark(fmt.Errorf("the host key has changed: it is %s, not that in line %d of %s. If the host was installed anew, correct that line",
+		return core.Mark(fmt.Errorf("the host key has changed: it is %s, not that in line %d of %s. "+
+			"If the host was installed anew, correct that line",
 			offered, want.Line, want.Filename), errOtherKey)
 	case t.acceptUnknown:
 		return nil
 	}
-	return fmt.Errorf("the host key %s is unknown. Compare it with the one on the host's console, then set ssh_host_key to it or add the host to known_hosts", offered)
+	return fmt.Errorf("the host key %s is unknown. Compare it with the one on the host's console, "+
+		"then set ssh_host_key to it or add the host to known_hosts", offered)
 }
 
 // algorithms lists the host key algorithms, those of the pinned key first.
 func (t *trust) algorithms() []string {
 	var first, rest []string
 	for _, algorithm := range []string{
-		ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoED25519, ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA,
+		ssh.KeyAlgoECDSA256, ssh.KeyAlgoECDSA384, ssh.KeyAlgoECDSA521, ssh.KeyAlgoED25519,
+		ssh.KeyAlgoRSASHA512, ssh.KeyAlgoRSASHA256, ssh.KeyAlgoRSA,
 	} {
 		if keyTypeOf(algorithm) == t.keyType {
 			first = append(first, algorithm)
@@ -100,7 +105,9 @@ func (t *trust) algorithms() []string {
 }
 
 func without(algorithms []string, key ssh.PublicKey) []string {
-	return slices.DeleteFunc(slices.Clone(algorithms), func(algorithm string) bool { return keyTypeOf(algorithm) == key.Type() })
+	return slices.DeleteFunc(slices.Clone(algorithms), func(algorithm string) bool {
+		return keyTypeOf(algorithm) == key.Type()
+	})
 }
 
 func keyTypeOf(algorithm string) string {

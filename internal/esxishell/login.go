@@ -77,7 +77,8 @@ func (a *attempt) dial(ctx context.Context) (*ssh.Client, error) {
 	defer cancel()
 	conn, err := (&net.Dialer{KeepAlive: 30 * time.Second}).DialContext(limited, "tcp", a.address())
 	if err != nil {
-		return nil, fmt.Errorf("%w. If SSH is off, turn it on in the Host Client, under Host > Actions > Services > Enable Secure Shell (the service TSM-SSH); "+
+		return nil, fmt.Errorf("%w. If SSH is off, turn it on in the Host Client, "+
+			"under Host > Actions > Services > Enable Secure Shell (the service TSM-SSH); "+
 			"else check ssh_port and the firewall", err)
 	}
 	stop := context.AfterFunc(limited, func() { _ = conn.Close() })
@@ -93,7 +94,8 @@ func (a *attempt) dial(ctx context.Context) (*ssh.Client, error) {
 	case err == nil:
 		return ssh.NewClient(secured, channels, requests), nil
 	case limited.Err() != nil:
-		return nil, fmt.Errorf("no answer: %w. Check ssh_port, and that the service TSM-SSH is well", context.Cause(limited))
+		return nil, fmt.Errorf("no answer: %w. Check ssh_port, and that the service TSM-SSH is well",
+			context.Cause(limited))
 	}
 	return nil, err
 }
@@ -128,13 +130,16 @@ func (a *attempt) rejection(err error) error {
 	authorized := "/etc/ssh/keys-" + a.Username + "/authorized_keys"
 	switch {
 	case a.KeyFile != "":
-		return fmt.Errorf("the host did not accept the %s key in ssh_private_key_file for %q (%w). Add its public key to %s; ESXi takes RSA and ECDSA keys, but not Ed25519",
+		return fmt.Errorf("the host did not accept the %s key in ssh_private_key_file for %q (%w). "+
+			"Add its public key to %s; ESXi takes RSA and ECDSA keys, but not Ed25519",
 			a.keys[0].PublicKey().Type(), a.Username, err, authorized)
 	case a.passwordSent:
-		return fmt.Errorf("the host did not accept the password of %q, which was tried once since five failures lock an ESXi account. "+
+		return fmt.Errorf("the host did not accept the password of %q, "+
+			"which was tried once since five failures lock an ESXi account. "+
 			"SSH needs an account with the Administrator role and shell access, and lockdown mode off", a.Username)
 	}
-	return fmt.Errorf("the host did not ask %q for a password (%w). Set ssh_private_key_file, and add its public key to %s", a.Username, err, authorized)
+	return fmt.Errorf("the host did not ask %q for a password (%w). Set ssh_private_key_file, "+
+		"and add its public key to %s", a.Username, err, authorized)
 }
 
 // userKeys returns the key in the file, or else the agent's keys. An agent that is gone has none.
@@ -158,7 +163,8 @@ func readKey(file string) (ssh.Signer, error) {
 	}
 	key, err := ssh.ParsePrivateKey(text)
 	if _, locked := errors.AsType[*ssh.PassphraseMissingError](err); locked {
-		return nil, fmt.Errorf("ssh_private_key_file: %s has a passphrase: add the key to ssh-agent, and leave the option out", file)
+		return nil, fmt.Errorf("ssh_private_key_file: %s has a passphrase: add the key to ssh-agent, "+
+			"and leave the option out", file)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("ssh_private_key_file: %s is no private key (%w): name the file without .pub", file, err)

@@ -25,7 +25,8 @@ func walk(archive io.Reader, visit func(name string, size int64, content io.Read
 		case errors.Is(err, io.EOF):
 			return nil
 		case first && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
-			return errors.New("it is neither an OVA archive nor an OVF descriptor. Check that the path or the URL is the image's own")
+			return errors.New("it is neither an OVA archive nor an OVF descriptor. " +
+				"Check that the path or the URL is the image's own")
 		case errors.Is(err, tar.ErrHeader):
 			return errors.New("the archive is damaged. Download it again")
 		case errors.Is(err, io.ErrUnexpectedEOF):
@@ -34,8 +35,10 @@ func walk(archive io.Reader, visit func(name string, size int64, content io.Read
 			return err
 		}
 		name := path.Clean(header.Name)
-		if !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) || header.Typeflag == tar.TypeSymlink || header.Typeflag == tar.TypeLink {
-			return fmt.Errorf("the entry %q is a link or points outside the package. Pack the image again from plain files", header.Name)
+		isLink := header.Typeflag == tar.TypeSymlink || header.Typeflag == tar.TypeLink
+		if isLink || !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) {
+			return fmt.Errorf("the entry %q is a link or points outside the package. "+
+				"Pack the image again from plain files", header.Name)
 		}
 		// The tar of macOS adds a ._ file to each.
 		if header.FileInfo().Mode().IsRegular() && !strings.HasPrefix(path.Base(name), "._") {
@@ -117,7 +120,8 @@ func (d *delivery) fromArchive(ctx context.Context, s *source) error {
 func (d *delivery) survey(s *source) error {
 	present := map[string]bool{}
 	err := walk(s.file, func(name string, _ int64, content io.Reader) error {
-		if present[name] = true; d.isManifest(name) {
+		present[name] = true
+		if d.isManifest(name) {
 			return d.readManifest(content)
 		}
 		return nil

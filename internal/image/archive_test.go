@@ -39,7 +39,10 @@ func FuzzStream(f *testing.F) {
 			return
 		}
 		sent := 0
-		pkg := step.Package{Location: step.Location(file), Descriptor: descriptor, Files: []step.PackedFile{{Href: medium.Name, Gzip: gzip}}}
+		pkg := step.Package{
+			Location: step.Location(file), Descriptor: descriptor,
+			Files: []step.PackedFile{{Href: medium.Name, Gzip: gzip}},
+		}
 		err = Client{}.Stream(t.Context(), pkg, func(content Content) error {
 			sent++
 			_, err := io.Copy(io.Discard, content)

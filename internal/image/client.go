@@ -51,7 +51,8 @@ func (s *source) isArchive() (bool, error) {
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return false, err
 	}
-	if head = head[:n]; s.file != nil {
+	head = head[:n]
+	if s.file != nil {
 		_, err = s.file.Seek(0, io.SeekStart)
 	} else {
 		s.Reader, err = io.MultiReader(bytes.NewReader(head), s.Reader), nil

@@ -50,7 +50,8 @@ var errChanged = errors.New("the image changed while the task read it. Run the t
 func (d *delivery) checkComplete(present func(name string) bool) error {
 	for _, file := range d.pkg.Files {
 		if !slices.ContainsFunc(d.namesOf(file), present) {
-			return fmt.Errorf("the descriptor needs %q, which is missing from the package. Get the whole image again", file.Href)
+			return fmt.Errorf("the descriptor needs %q, which is missing from the package. Get the whole image again",
+				file.Href)
 		}
 	}
 	if !present(d.pkg.Name) {
@@ -95,9 +96,11 @@ func (d *delivery) verify() error {
 		switch want := d.manifest[name]; {
 		case d.manifest == nil:
 		case want == "":
-			return fmt.Errorf("the manifest has no checksum for %q. Get the whole image again, or mend its .mf file", name)
+			return fmt.Errorf("the manifest has no checksum for %q. Get the whole image again, or mend its .mf file",
+				name)
 		case d.seen[name][len(want)] != want:
-			return fmt.Errorf("%q does not match its checksum in the manifest, so it is damaged or was edited. Download the image again", name)
+			return fmt.Errorf("%q does not match its checksum in the manifest, so it is damaged or was edited. "+
+				"Download the image again", name)
 		}
 	}
 	return nil
@@ -148,19 +151,24 @@ func unpack(file step.PackedFile, size int64, stored io.Reader) (content Content
 	case err != nil && !errors.Is(err, io.EOF):
 		return content, explainGzip(file, err)
 	case err != nil || string(header[:4]) != "KDMV":
-		return content, fmt.Errorf("%q is not a stream-optimized VMDK. Convert it with qemu-img convert -O vmdk -o subformat=streamOptimized, and pack the image again", file.Href)
+		return content, fmt.Errorf("%q is not a stream-optimized VMDK. "+
+			"Convert it with qemu-img convert -O vmdk -o subformat=streamOptimized, and pack the image again",
+			file.Href)
 	}
 	content.Reader, content.CapacityKB = buffered, int64(binary.LittleEndian.Uint64(header[capacityAt:])/2)
 	if content.CapacityKB > file.CapacityKB {
-		return content, fmt.Errorf("%q is a disk of %d KiB, and the descriptor says %d. Correct its capacity there", file.Href, content.CapacityKB, file.CapacityKB)
+		return content, fmt.Errorf("%q is a disk of %d KiB, and the descriptor says %d. Correct its capacity there",
+			file.Href, content.CapacityKB, file.CapacityKB)
 	}
 	return content, nil
 }
 
 func explainGzip(file step.PackedFile, err error) error {
 	_, corrupt := errors.AsType[flate.CorruptInputError](err)
-	if corrupt || slices.ContainsFunc([]error{gzip.ErrHeader, gzip.ErrChecksum, io.ErrUnexpectedEOF, io.EOF}, func(e error) bool { return errors.Is(err, e) }) {
-		return fmt.Errorf("%q is not the whole gzip file that the descriptor says (%w). Download the image again", file.Href, err)
+	damage := []error{gzip.ErrHeader, gzip.ErrChecksum, io.ErrUnexpectedEOF, io.EOF}
+	if corrupt || slices.ContainsFunc(damage, func(e error) bool { return errors.Is(err, e) }) {
+		return fmt.Errorf("%q is not the whole gzip file that the descriptor says (%w). Download the image again",
+			file.Href, err)
 	}
 	return err
 }

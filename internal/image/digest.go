@@ -55,7 +55,8 @@ func checkWhole(want step.Checksum, have digests) error {
 	if have[len(want)] == want {
 		return nil
 	}
-	return fmt.Errorf("its checksum is %s, and ovf_checksum says %s. Download it again, or correct ovf_checksum", have[len(want)], want)
+	return fmt.Errorf("its checksum is %s, and ovf_checksum says %s. Download it again, or correct ovf_checksum",
+		have[len(want)], want)
 }
 
 const (

@@ -51,7 +51,9 @@ func (c Client) download(ctx context.Context, at step.Location) (*source, error)
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	d := &download{ctx: ctx, cancel: cancel, limit: c.Timeout}
-	d.stall = time.AfterFunc(c.Timeout, func() { cancel(fmt.Errorf("nothing came for %s; raise timeout if it is only slow", c.Timeout)) })
+	d.stall = time.AfterFunc(c.Timeout, func() {
+		cancel(fmt.Errorf("nothing came for %s; raise timeout if it is only slow", c.Timeout))
+	})
 	defer d.stall.Stop()
 
 	var response *http.Response
@@ -67,7 +69,8 @@ func (c Client) download(ctx context.Context, at step.Location) (*source, error)
 	d.body = response.Body
 	if status := response.StatusCode; status != http.StatusOK {
 		d.Close()
-		err = fmt.Errorf("download %s: the web server answered %s. Check the URL, and any account or token in it", at, response.Status)
+		err = fmt.Errorf("download %s: the web server answered %s. Check the URL, and any account or token in it",
+			at, response.Status)
 		if status == http.StatusNotFound || status == http.StatusForbidden {
 			err = core.Mark(err, errNoFile)
 		}
@@ -90,9 +93,11 @@ func (d *download) Read(buffer []byte) (int, error) {
 	d.stall.Reset(d.limit)
 	defer d.stall.Stop()
 	n, err := d.body.Read(buffer)
-	if d.count += int64(n); err != nil && !errors.Is(err, io.EOF) {
+	d.count += int64(n)
+	if err != nil && !errors.Is(err, io.EOF) {
 		// Not wrapped: an unexpected EOF would pass for an archive that is cut off.
-		err = fmt.Errorf("the download broke off after %d bytes (%s). Run the task again", d.count, d.explain(err).Error())
+		err = fmt.Errorf("the download broke off after %d bytes (%s). Run the task again",
+			d.count, d.explain(err).Error())
 	}
 	return n, err
 }
@@ -108,7 +113,8 @@ func (d *download) explain(err error) error {
 		return context.Cause(d.ctx)
 	}
 	if cause, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return fmt.Errorf("the web server's certificate is not trusted (%w). Give its CA in ca_file, or set validate_certs: false", cause.Err)
+		return fmt.Errorf("the web server's certificate is not trusted (%w). Give its CA in ca_file, "+
+			"or set validate_certs: false", cause.Err)
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err

@@ -42,7 +42,8 @@ func (d *delivery) fromFiles(ctx context.Context, descriptor *source) error {
 	if err := checkWhole(d.pkg.Checksum, d.seen[d.pkg.Name]); err != nil {
 		return err
 	}
-	if err := d.checkComplete(func(name string) bool { return name == d.pkg.Name || !isMissing(beside(d.pkg.Location, name)) }); err != nil {
+	present := func(name string) bool { return name == d.pkg.Name || !isMissing(beside(d.pkg.Location, name)) }
+	if err := d.checkComplete(present); err != nil {
 		return err
 	}
 	if err := d.fetchManifest(ctx); err != nil {
@@ -59,7 +60,8 @@ func (d *delivery) fromFiles(ctx context.Context, descriptor *source) error {
 			return fmt.Errorf("the descriptor needs %q: %w", file.Href, err)
 		}
 		err = d.deliver(ctx, file, path.Clean(name), s.size, s)
-		if s.Close(); err != nil {
+		s.Close()
+		if err != nil {
 			return err
 		}
 	}

@@ -23,12 +23,15 @@ func parseManifest(text, descriptor string) (manifest, error) {
 	var m manifest
 	var descriptors []step.Checksum
 	for i, line := range strings.Split(text, "\n") {
-		if line = strings.Trim(line, " \t\r\x00"); line == "" {
+		line = strings.Trim(line, " \t\r\x00")
+		if line == "" {
 			continue
 		}
 		parts := manifestLine.FindStringSubmatch(line)
 		if parts == nil || len(parts[3]) != digitsOfSHA[parts[1]] {
-			return nil, fmt.Errorf("line %d of the manifest is no SHA1, SHA256 or SHA512 checksum of the form SHA256(file)= digits. Download the image again, or mend its .mf file", i+1)
+			return nil, fmt.Errorf("line %d of the manifest is no SHA1, "+
+				"SHA256 or SHA512 checksum of the form SHA256(file)= digits. Download the image again, "+
+				"or mend its .mf file", i+1)
 		}
 		if m == nil {
 			m = manifest{}

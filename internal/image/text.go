@@ -26,7 +26,8 @@ var declaredEncoding = regexp.MustCompile(`^\s*(<\?xml[^>]*encoding\s*=\s*["'])[
 func asUTF8(raw []byte, what string) (string, error) {
 	text, _, err := transform.Bytes(transform.Chain(unicode.BOMOverride(transform.Nop), encoding.UTF8Validator), raw)
 	if err != nil {
-		return "", fmt.Errorf("%s is not UTF-8 or UTF-16 text: give an .ova or an .ovf whose text is saved as UTF-8", what)
+		return "", fmt.Errorf("%s is not UTF-8 or UTF-16 text: give an .ova or an .ovf whose text is saved as UTF-8",
+			what)
 	}
 	return declaredEncoding.ReplaceAllString(string(text), "${1}UTF-8"), nil
 }

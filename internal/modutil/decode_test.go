@@ -113,29 +113,31 @@ func TestInputAsTypedEqualsCleanInput(t *testing.T) {
 
 func TestProblems(t *testing.T) {
 	for input, want := range map[string]string{
-		`{"name": ["a"]}`:                         "name: must be text, not a list",
-		`{"name": "a", "label": "b"}`:             "label: is another name for name, which has a different value: give only one",
-		`{"force": "maybe"}`:                      `force: must be true or false, got "maybe"`,
-		`{"force": 2}`:                            "force: must be true or false, got 2",
-		`{"state": "gone"}`:                       `state: must be one of present, powered-on, got "gone"`,
-		`{"bus": 2}`:                              "bus: must be one of -1, 0, 1, got 2",
-		`{"hardware": []}`:                        "hardware: must be a mapping, not a list",
-		`{"hardware": {"cpus": 1.5}}`:             "hardware.cpus: must be a whole number, got 1.5",
-		`{"hardware": {"cpus": true}}`:            "hardware.cpus: must be a whole number, got True",
-		`{"hardware": {"cpus": 0}}`:               "hardware.cpus: must be at least 1, got 0",
-		`{"hardware": {"cpus": 2147483648}}`:      "hardware.cpus: is too large for a 32-bit number, got 2147483648",
-		`{"hardware": {"memory_mb": 1e30}}`:       "hardware.memory_mb: is too large for a 64-bit number, got 1e30",
-		`{"hardware": {"cpus": 1, "cores": 2}}`:   "hardware.cores: is more than num_cpus",
-		`{"tags": "a,b,c,d"}`:                     "tags: has 4 entries, and the limit is at most 3",
-		`{"tags": ["a", null]}`:                   "tags[1]: is empty: give it a value or take it out of the list",
-		`{"settings": {"a": {}}}`:                 "settings.a: must be text, not a mapping",
-		`{"nvdimm": {}}`:                          "nvdimm: is not supported: no server offers it",
-		`{"networks": [{}]}`:                      "networks[0].name: is required",
-		`{"networks": [{"nmae": "a"}]}`:           "networks[0].nmae: unknown option; did you mean name?",
-		`{"Name": "a"}`:                           "Name: unknown option; did you mean name?",
-		`{"hardware": {"memory": 1}}`:             "hardware.memory: unknown option; did you mean memory_mb?",
-		`{"hardware": {"zzz": 1}}`:                "hardware.zzz: unknown option (known: num_cpus, memory_mb, cores)",
-		`{"networks": [{"name": 1, "slot": 62}]}`: "networks[0].slot: must be from 0 to 9, got 62 (YAML reads an unquoted a:b as a base-60 number)",
+		`{"name": ["a"]}`: "name: must be text, not a list",
+		`{"name": "a", "label": "b"}`: "label: is another name for name, " +
+			"which has a different value: give only one",
+		`{"force": "maybe"}`:                    `force: must be true or false, got "maybe"`,
+		`{"force": 2}`:                          "force: must be true or false, got 2",
+		`{"state": "gone"}`:                     `state: must be one of present, powered-on, got "gone"`,
+		`{"bus": 2}`:                            "bus: must be one of -1, 0, 1, got 2",
+		`{"hardware": []}`:                      "hardware: must be a mapping, not a list",
+		`{"hardware": {"cpus": 1.5}}`:           "hardware.cpus: must be a whole number, got 1.5",
+		`{"hardware": {"cpus": true}}`:          "hardware.cpus: must be a whole number, got True",
+		`{"hardware": {"cpus": 0}}`:             "hardware.cpus: must be at least 1, got 0",
+		`{"hardware": {"cpus": 2147483648}}`:    "hardware.cpus: is too large for a 32-bit number, got 2147483648",
+		`{"hardware": {"memory_mb": 1e30}}`:     "hardware.memory_mb: is too large for a 64-bit number, got 1e30",
+		`{"hardware": {"cpus": 1, "cores": 2}}`: "hardware.cores: is more than num_cpus",
+		`{"tags": "a,b,c,d"}`:                   "tags: has 4 entries, and the limit is at most 3",
+		`{"tags": ["a", null]}`:                 "tags[1]: is empty: give it a value or take it out of the list",
+		`{"settings": {"a": {}}}`:               "settings.a: must be text, not a mapping",
+		`{"nvdimm": {}}`:                        "nvdimm: is not supported: no server offers it",
+		`{"networks": [{}]}`:                    "networks[0].name: is required",
+		`{"networks": [{"nmae": "a"}]}`:         "networks[0].nmae: unknown option; did you mean name?",
+		`{"Name": "a"}`:                         "Name: unknown option; did you mean name?",
+		`{"hardware": {"memory": 1}}`:           "hardware.memory: unknown option; did you mean memory_mb?",
+		`{"hardware": {"zzz": 1}}`:              "hardware.zzz: unknown option (known: num_cpus, memory_mb, cores)",
+		`{"networks": [{"name": 1, "slot": 62}]}`: "networks[0].slot: must be from 0 to 9, got 62 " +
+			"(YAML reads an unquoted a:b as a base-60 number)",
 		`{"networks": [{"name": 1, "mac": 8041827059}]}`: "networks[0].mac: must be text, got 8041827059: " +
 			"YAML reads an unquoted a:b as a base-60 number, so quote the value",
 	} {
@@ -145,8 +147,11 @@ func TestProblems(t *testing.T) {
 }
 
 func TestAllProblemsComeAtOnce(t *testing.T) {
-	_, err := decodeJSON[machine](t, `{"stat": 1, "address": "x", "hardware": {"cores": "x"}, "networks": ["a", {"slot": 10}]}`)
-	for _, path := range []string{"stat: ", "address: ", "hardware.cores: ", "networks[1].name: ", "networks[1].slot: "} {
+	_, err := decodeJSON[machine](t,
+		`{"stat": 1, "address": "x", "hardware": {"cores": "x"}, "networks": ["a", {"slot": 10}]}`)
+	for _, path := range []string{
+		"stat: ", "address: ", "hardware.cores: ", "networks[1].name: ", "networks[1].slot: ",
+	} {
 		assert.ErrorContains(t, err, path)
 	}
 }
@@ -162,7 +167,8 @@ func TestPartialHasNoDefaultsAndNoRequirements(t *testing.T) {
 	}
 	got, err := decodeJSON[fleet](t, `{"defaults": {"networks": [{"slot": 1}], "hardware": {"cpus": 1, "cores": 2}}}`)
 	require.NoError(t, err)
-	assert.Equal(t, machine{Networks: []card{{Slot: new(1)}}, Hardware: hardware{CPUs: new(int32(1)), Cores: 2}}, got.Defaults)
+	assert.Equal(t, machine{Networks: []card{{Slot: new(1)}}, Hardware: hardware{CPUs: new(int32(1)), Cores: 2}},
+		got.Defaults)
 
 	_, err = decodeJSON[fleet](t, `{"defaults": {"force": "x"}}`)
 	assert.ErrorContains(t, err, "defaults.force: must be true or false")
@@ -183,7 +189,8 @@ func (right) Validate(bad func(option, problem string)) { bad("right", "ran") }
 func (pair) Validate(bad func(option, problem string))  { bad("pair", "ran") }
 
 func TestEachEmbeddedValidatorReportsOnce(t *testing.T) {
-	assert.EqualError(t, modutil.Decode(nil, &pair{promoted{left{}}, right{}}), "invalid arguments: left: ran; right: ran; pair: ran")
+	assert.EqualError(t, modutil.Decode(nil, &pair{promoted{left{}}, right{}}),
+		"invalid arguments: left: ran; right: ran; pair: ran")
 }
 
 func TestFaultyDeclarations(t *testing.T) {

@@ -79,7 +79,8 @@ func encodeStruct(v reflect.Value) map[string]any {
 			continue
 		}
 		value := encodeValue(field)
-		if inner, ok := value.(map[string]any); value == nil || ok && len(inner) == 0 && field.Kind() == reflect.Struct {
+		inner, isMapping := value.(map[string]any)
+		if value == nil || isMapping && len(inner) == 0 && field.Kind() == reflect.Struct {
 			continue
 		}
 		args[o.Name] = value

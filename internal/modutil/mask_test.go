@@ -26,8 +26,10 @@ func TestAPasswordIsScrubbedInEverySpelling(t *testing.T) {
 		return object{"deep": []any{object{"note": text}}}, errors.New(text)
 	})
 	const want = `******** "********" "********" ******** ********`
-	result, progress := run(t, m, `{"host": "h", "_plumb_progress": true}`, map[string]string{"PASSWORD": `<mär&"k' er>`})
-	assert.Equal(t, object{"changed": false, "failed": true, "msg": want, "warnings": []any{want}, "deep": []any{object{"note": want}}}, result)
+	result, progress := run(t, m, `{"host": "h", "_plumb_progress": true}`,
+		map[string]string{"PASSWORD": `<mär&"k' er>`})
+	assert.Equal(t, object{"changed": false, "failed": true, "msg": want, "warnings": []any{want},
+		"deep": []any{object{"note": want}}}, result)
 	assert.Equal(t, "plumb-progress: "+want+"\n", progress)
 }
 
@@ -38,10 +40,18 @@ func TestWhatIsScrubbedWhere(t *testing.T) {
 		return object{"name": text, "msg": text}, nil
 	})
 	for secrets, want := range map[string][2]string{
-		`"password": "e"`:                                {"web ******** hunter2 hunter22 ********", "web ******** hunter2 hunter22 ********"},
-		`"user_data": "hunter22"`:                        {"web e hunter2 hunter22 ********", "web e hunter2 ******** ********"},
-		`"user_data": "web"`:                             {"web e hunter2 hunter22 ********", "web e hunter2 hunter22 ********"},
-		`"password": "hunter2", "user_data": "hunter22"`: {"web e ******** ********2 ********", "web e ******** ******** ********"},
+		`"password": "e"`: {
+			"web ******** hunter2 hunter22 ********", "web ******** hunter2 hunter22 ********",
+		},
+		`"user_data": "hunter22"`: {
+			"web e hunter2 hunter22 ********", "web e hunter2 ******** ********",
+		},
+		`"user_data": "web"`: {
+			"web e hunter2 hunter22 ********", "web e hunter2 hunter22 ********",
+		},
+		`"password": "hunter2", "user_data": "hunter22"`: {
+			"web e ******** ********2 ********", "web e ******** ******** ********",
+		},
 	} {
 		result, _ := run(t, m, `{"host": "h", `+secrets+`}`, nil)
 		assert.Equal(t, want[0], result["name"], secrets)
@@ -73,7 +83,8 @@ func TestALongSecretIsScrubbedAfterAShortMessage(t *testing.T) {
 		task.Progress(args.UserData)
 		return nil, nil
 	})
-	_, progress := run(t, m, `{"host": "h", "_plumb_progress": true, "user_data": "`+strings.Repeat("data", 100)+`"}`, nil)
+	_, progress := run(t, m, `{"host": "h", "_plumb_progress": true, "user_data": "`+strings.Repeat("data", 100)+`"}`,
+		nil)
 	assert.Equal(t, "plumb-progress: a\nplumb-progress: ********\n", progress)
 }
 

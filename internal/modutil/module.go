@@ -55,11 +55,15 @@ func (m Module) Result() reflect.Type { return m.result }
 
 // Run runs the module in this process on JSON arguments, and returns its JSON result.
 // A nil getenv is an empty environment, and a nil stderr drops progress.
-func (m Module) Run(ctx context.Context, args []byte, getenv func(string) string, stderr io.Writer) (result []byte, failed bool) {
+func (m Module) Run(
+	ctx context.Context, args []byte, getenv func(string) string, stderr io.Writer,
+) (result []byte, failed bool) {
 	return serve(ctx, []Module{m}, args, getenv, stderr)
 }
 
-func serve(ctx context.Context, modules []Module, args []byte, getenv func(string) string, stderr io.Writer) (result []byte, failed bool) {
+func serve(
+	ctx context.Context, modules []Module, args []byte, getenv func(string) string, stderr io.Writer,
+) (result []byte, failed bool) {
 	task := &Task{getenv: getenv}
 	var value any
 	err := Catch(func() error {
@@ -101,5 +105,6 @@ type panicError struct {
 }
 
 func (e *panicError) Error() string {
-	return fmt.Sprintf("internal error: %v. This is a bug in the module, and the task may have made changes before it", e.value)
+	return fmt.Sprintf("internal error: %v. This is a bug in the module, and the task may have made changes before it",
+		e.value)
 }

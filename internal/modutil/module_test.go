@@ -36,7 +36,8 @@ func run(t *testing.T, m modutil.Module, args string, env map[string]string) (re
 }
 
 func define[A any](body func(*modutil.Task, *A) (object, error)) modutil.Module {
-	return modutil.Define(modutil.Doc{Name: "test"}, func(_ context.Context, task *modutil.Task, args *A) (object, error) {
+	doc := modutil.Doc{Name: "test"}
+	return modutil.Define(doc, func(_ context.Context, task *modutil.Task, args *A) (object, error) {
 		return body(task, args)
 	})
 }
@@ -49,7 +50,8 @@ func TestEnvironment(t *testing.T) {
 	var got account
 	m := define(func(_ *modutil.Task, args *account) (object, error) { got = *args; return nil, nil })
 
-	run(t, m, `{"port": 1, "ca_file": "~/ca.pem"}`, map[string]string{"HOST": "h\r\n", "PORT": "2", "PASSWORD": " p ", "HOME": "/home/u"})
+	run(t, m, `{"port": 1, "ca_file": "~/ca.pem"}`,
+		map[string]string{"HOST": "h\r\n", "PORT": "2", "PASSWORD": " p ", "HOME": "/home/u"})
 	assert.Equal(t, account{Host: "h", Port: new(1), CAFile: "/home/u/ca.pem", Password: " p "}, got)
 
 	result, _ := run(t, m, `{}`, map[string]string{"PORT": "x"})
@@ -63,11 +65,13 @@ func TestInternalArguments(t *testing.T) {
 		task.Warn("once")
 		var planned []string
 		err := task.Internal("planned", &planned)
-		return object{"check": task.Check, "diffs": task.Diff, "_plumb_planned": planned, "warnings": []string{"once", "more"}}, err
+		return object{"check": task.Check, "diffs": task.Diff, "_plumb_planned": planned,
+			"warnings": []string{"once", "more"}}, err
 	})
 	result, progress := run(t, m, `{"ANSIBLE_MODULE_ARGS": {"_ansible_check_mode": true, "_ansible_tmpdir": "/x",
 		"_plumb_progress": true, "_plumb_planned": ["a"]}}`, nil)
-	assert.Equal(t, object{"changed": false, "check": true, "diffs": false, "_plumb_planned": []any{"a"}, "warnings": []any{"once", "more"}}, result)
+	assert.Equal(t, object{"changed": false, "check": true, "diffs": false, "_plumb_planned": []any{"a"},
+		"warnings": []any{"once", "more"}}, result)
 	assert.Equal(t, "plumb-progress: two lines\n", progress)
 
 	for _, quiet := range []string{`{}`, `{"_plumb_progress": true, "_ansible_no_log": true}`} {
@@ -116,7 +120,9 @@ func TestLimits(t *testing.T) {
 }
 
 func TestAFailureKeepsWhatWasChanged(t *testing.T) {
-	m := define(func(*modutil.Task, *machine) (object, error) { return object{"changed": true}, errors.New("half way") })
+	m := define(func(*modutil.Task, *machine) (object, error) {
+		return object{"changed": true}, errors.New("half way")
+	})
 	result, _ := run(t, m, `{}`, nil)
 	assert.Equal(t, object{"changed": true, "failed": true, "msg": "half way"}, result)
 }
@@ -157,8 +163,10 @@ func BenchmarkTenThousandGuests(b *testing.B) {
 	}
 	guests := make([]string, 10000)
 	for i := range guests {
-		guests[i] = fmt.Sprintf(`{"name": "vm%d", "state": "PoweredOn", "hardware": {"num_cpus": "2", "memory_mb": 2048}, "password": "pw-%[1]d",
-			"networks": [{"name": "a"}, {"name": "b", "model": "e1000"}], "user_data": "#cloud-config\nhostname: vm%[1]d\n%s"}`,
+		guests[i] = fmt.Sprintf(`{"name": "vm%d", "state": "PoweredOn",
+			"hardware": {"num_cpus": "2", "memory_mb": 2048}, "password": "pw-%[1]d",
+			"networks": [{"name": "a"}, {"name": "b", "model": "e1000"}],
+			"user_data": "#cloud-config\nhostname: vm%[1]d\n%s"}`,
 			i, strings.Repeat(`runcmd: [\"a & b\"]\n`, 50))
 	}
 	args := []byte(`{"guests": [` + strings.Join(guests, ",") + "]}")

@@ -107,8 +107,8 @@ func (r *tagReader) number(key string) *int64 {
 func splitCommas(text string) []string {
 	var parts []string
 	for part := range strings.SplitSeq(text, ",") {
-		if part = strings.TrimSpace(part); part != "" {
-			parts = append(parts, part)
+		if trimmed := strings.TrimSpace(part); trimmed != "" {
+			parts = append(parts, trimmed)
 		}
 	}
 	return parts

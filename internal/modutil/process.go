@@ -70,7 +70,8 @@ func awaitArgs(ctx context.Context) ([]byte, error) {
 	case err := <-done:
 		// The path is left out: it may be the arguments themselves, passed by mistake.
 		if failure, ok := errors.AsType[*fs.PathError](err); ok {
-			err = fmt.Errorf("read the arguments file: %w; pass the path of a JSON file, or JSON on standard input", failure.Err)
+			err = fmt.Errorf("read the arguments file: %w; pass the path of a JSON file, or JSON on standard input",
+				failure.Err)
 		}
 		return args, err
 	}
@@ -98,9 +99,11 @@ func pick(modules []Module, req request) (Module, error) {
 	short := asked[strings.LastIndex(asked, ".")+1:]
 	names := make([]string, len(modules))
 	for i, m := range modules {
-		if names[i] = m.Name(); names[i] == short {
+		names[i] = m.Name()
+		if names[i] == short {
 			return m, nil
 		}
 	}
-	return Module{}, fmt.Errorf("no module %q in this binary: _ansible_module_name must be one of %s", asked, strings.Join(names, ", "))
+	return Module{}, fmt.Errorf("no module %q in this binary: _ansible_module_name must be one of %s",
+		asked, strings.Join(names, ", "))
 }

@@ -26,18 +26,21 @@ func TestMain(m *testing.M) {
 		os.Exit(m.Run())
 	}
 	modutil.Main(
-		modutil.Define(modutil.Doc{Name: "echo"}, func(_ context.Context, _ *modutil.Task, args *machine) (object, error) {
-			return object{"name": args.Name}, nil
-		}),
-		modutil.Define(modutil.Doc{Name: "crash"}, func(_ context.Context, _ *modutil.Task, args *account) (object, error) {
-			panic("lost " + args.Password)
-		}),
-		modutil.Define(modutil.Doc{Name: "wait"}, func(ctx context.Context, task *modutil.Task, _ *machine) (object, error) {
-			task.Progress("waiting")
-			<-ctx.Done()
-			task.Progress("cleaning up")
-			return object{"changed": true}, ctx.Err()
-		}),
+		modutil.Define(modutil.Doc{Name: "echo"},
+			func(_ context.Context, _ *modutil.Task, args *machine) (object, error) {
+				return object{"name": args.Name}, nil
+			}),
+		modutil.Define(modutil.Doc{Name: "crash"},
+			func(_ context.Context, _ *modutil.Task, args *account) (object, error) {
+				panic("lost " + args.Password)
+			}),
+		modutil.Define(modutil.Doc{Name: "wait"},
+			func(ctx context.Context, task *modutil.Task, _ *machine) (object, error) {
+				task.Progress("waiting")
+				<-ctx.Done()
+				task.Progress("cleaning up")
+				return object{"changed": true}, ctx.Err()
+			}),
 	)
 }
 
@@ -70,7 +73,8 @@ func TestEveryFailureEndsInOneResult(t *testing.T) {
 		"must be one of echo, crash, wait": binary(t, `{"_ansible_module_name": "other"}`),
 		"read the arguments file":          binary(t, "", `{"password": "MARKER"}`),
 		"limit of 32 MiB":                  binary(t, strings.Repeat(" ", 33<<20)),
-		"internal error: lost ********":    binary(t, `{"_ansible_module_name": "crash", "host": "h", "password": "MARKER"}`),
+		"internal error: lost ********": binary(t,
+			`{"_ansible_module_name": "crash", "host": "h", "password": "MARKER"}`),
 	} {
 		assert.Contains(t, outcome(t, cmd, cmd.Run())["msg"], want)
 		assert.NotContains(t, cmd.Stdout.(*bytes.Buffer).String(), "MARKER")
@@ -78,7 +82,9 @@ func TestEveryFailureEndsInOneResult(t *testing.T) {
 }
 
 func TestASignalEndsInOneResultEvenWithNobodyReadingProgress(t *testing.T) {
-	for name, signal := range map[string]syscall.Signal{"SIGTERM": syscall.SIGTERM, "SIGINT": syscall.SIGINT, "SIGHUP": syscall.SIGHUP} {
+	for name, signal := range map[string]syscall.Signal{
+		"SIGTERM": syscall.SIGTERM, "SIGINT": syscall.SIGINT, "SIGHUP": syscall.SIGHUP,
+	} {
 		cmd := binary(t, `{"_ansible_module_name": "wait", "_plumb_progress": true}`)
 		stderr, err := cmd.StderrPipe()
 		require.NoError(t, err)

@@ -105,8 +105,8 @@ var truthWords = map[string]bool{
 }
 
 func parseBool(text string) (truth, ok bool) {
-	if truth, ok = truthWords[strings.ToLower(strings.TrimSpace(text))]; ok {
-		return truth, true
+	if word, known := truthWords[strings.ToLower(strings.TrimSpace(text))]; known {
+		return word, true
 	}
 	n, err := parseInt(text)
 	return n == 1, err == nil && (n == 0 || n == 1)

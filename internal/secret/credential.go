@@ -59,7 +59,7 @@ func assignments(text, signs string, length func(value string) int) (found []spa
 			pattern = secretLabel
 		}
 		name, value := nameAtEnd(text[at:sign]), strings.TrimLeft(text[sign+1:], " \t")
-		inQuery := text[sign] == '=' && (strings.HasSuffix(text[:sign], "?key") || strings.HasSuffix(text[:sign], "&key"))
+		inQuery := strings.HasSuffix(text[:sign+1], "?key=") || strings.HasSuffix(text[:sign+1], "&key=")
 		at = len(text) - len(value)
 		if (inQuery || namesSecret(pattern, name)) && !isHidden(value) && !noSecret.MatchString(value) {
 			found = append(found, span{at, at + length(value)})

@@ -32,7 +32,9 @@ type Meter struct {
 
 // Measure meters a source of which size bytes are expected. Progress may be nil.
 func Measure(ctx context.Context, source io.Reader, label string, size int64, progress func(string)) *Meter {
-	return &Meter{ctx: ctx, source: source, label: label, size: size, sum: sha256.New(), progress: progress, start: time.Now()}
+	return &Meter{
+		ctx: ctx, source: source, label: label, size: size, sum: sha256.New(), progress: progress, start: time.Now(),
+	}
 }
 
 // Watch is Measure without the cost of a digest. A size below 0 is unknown.

@@ -147,7 +147,8 @@ func (d *Document) DeleteFunc(match func(key string) bool) {
 
 // CheckKey refuses a key that a line cannot hold. Keys have no escapes.
 func CheckKey(key string) error {
-	if key == "" || strings.ContainsFunc(key, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`=#"`, r) }) {
+	forbidden := func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`=#"`, r) }
+	if key == "" || strings.ContainsFunc(key, forbidden) {
 		return fmt.Errorf(`%q cannot be a key of a .vmx file: use ASCII with no blank, =, # or "`, key)
 	}
 	return nil

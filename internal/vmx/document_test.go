@@ -32,7 +32,8 @@ func TestReading(t *testing.T) {
 	doc := parse(t, golden(t, "untidy.vmx"))
 	require.Equal(t, golden(t, "untidy.vmx"), doc.Bytes())
 	for key, want := range map[string]string{
-		"memSize": "512", "DISPLAYNAME": `café "one" | 50%25`, "annotation": "a\nb # no comment", "twice": "2", "odd": "a|zz|4", "last": "",
+		"memSize": "512", "DISPLAYNAME": `café "one" | 50%25`, "annotation": "a\nb # no comment", "twice": "2",
+		"odd": "a|zz|4", "last": "",
 	} {
 		value, found := doc.Lookup(key)
 		require.True(t, found, key)
@@ -45,7 +46,8 @@ func TestReading(t *testing.T) {
 func TestEditing(t *testing.T) {
 	doc := parse(t, golden(t, "untidy.vmx"))
 	for _, pair := range [][2]string{
-		{"memSize", "2048"}, {"displayName", `café "one" | 50%25`}, {"svga.present", "FALSE"}, {"twice", "3"}, {"open", "closed"},
+		{"memSize", "2048"}, {"displayName", `café "one" | 50%25`}, {"svga.present", "FALSE"}, {"twice", "3"},
+		{"open", "closed"},
 		{"numvcpus", "4"}, {"guestinfo.note", "\"$(x)\" |\t\\ é\r\n\x7f"},
 	} {
 		require.NoError(t, doc.Set(pair[0], pair[1]))
@@ -104,10 +106,12 @@ func holds(t require.TestingT, data []byte, key, value string) {
 }
 
 func TestAnyEditIsLossless(t *testing.T) {
-	pieces := rapid.SampledFrom([]string{"a", "A", "b.c", " ", "\t", "=", " = ", `"`, "|", "22", "#", "\n", "\r\n", "\r", "é", "\xff", "\x00", "\na = \"x\"\n"})
+	pieces := rapid.SampledFrom([]string{"a", "A", "b.c", " ", "\t", "=", " = ", `"`, "|", "22", "#", "\n", "\r\n",
+		"\r", "é", "\xff", "\x00", "\na = \"x\"\n"})
 	text := rapid.Map(rapid.SliceOfN(pieces, 0, 40), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
-		holds(t, []byte(text.Draw(t, "file")), rapid.SampledFrom([]string{"a", "B.C", "new"}).Draw(t, "key"), text.Draw(t, "value"))
+		holds(t, []byte(text.Draw(t, "file")), rapid.SampledFrom([]string{"a", "B.C", "new"}).Draw(t, "key"),
+			text.Draw(t, "value"))
 	})
 }
 

@@ -21,7 +21,8 @@ func parseLine(raw string) line {
 	rest := strings.TrimLeft(right, blanks)
 	length := strings.IndexAny(rest+"\n", blanks+"#\r\n")
 	if strings.HasPrefix(rest, `"`) {
-		if length = strings.Index(rest[1:], `"`) + 2; length < 2 {
+		length = strings.Index(rest[1:], `"`) + 2
+		if length < 2 {
 			// The quote is never closed. Setting the key must still replace the line.
 			length = len(strings.TrimRight(rest, "\r\n"))
 		}

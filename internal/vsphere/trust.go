@@ -31,13 +31,17 @@ func (t Trust) tlsConfig(host string) (*tls.Config, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(bytes.TrimPrefix(bundle, []byte("\ufeff"))) {
-			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate. Give a file with BEGIN CERTIFICATE blocks", t.CAFile)
+		roots = x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(bytes.TrimPrefix(bundle, []byte("\ufeff"))) {
+			return nil, fmt.Errorf("ca_file: %s holds no PEM certificate. Give a file with BEGIN CERTIFICATE blocks",
+				t.CAFile)
 		}
 	}
 	return &tls.Config{
 		InsecureSkipVerify: true,
-		VerifyConnection:   func(state tls.ConnectionState) error { return t.verify(host, roots, state.PeerCertificates) },
+		VerifyConnection: func(state tls.ConnectionState) error {
+			return t.verify(host, roots, state.PeerCertificates)
+		},
 	}, nil
 }
 
@@ -47,7 +51,8 @@ func (t Trust) verify(host string, roots *x509.CertPool, chain []*x509.Certifica
 		if t.Thumbprint.Matches(chain[0].Raw) {
 			return nil
 		}
-		return certificateError{fmt.Errorf("its certificate does not match the thumbprint given. If you know that it was replaced, set thumbprint: %q", shown)}
+		return certificateError{fmt.Errorf("its certificate does not match the thumbprint given. "+
+			"If you know that it was replaced, set thumbprint: %q", shown)}
 	}
 	if !t.Validate {
 		return nil
@@ -56,8 +61,10 @@ func (t Trust) verify(host string, roots *x509.CertPool, chain []*x509.Certifica
 	for _, cert := range chain[1:] {
 		intermediates.AddCert(cert)
 	}
-	if _, err := chain[0].Verify(x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: intermediates}); err != nil {
-		return certificateError{fmt.Errorf("its certificate is not trusted (%w). Give its CA in ca_file or, having checked it on the server, set thumbprint: %q", err, shown)}
+	_, err := chain[0].Verify(x509.VerifyOptions{DNSName: host, Roots: roots, Intermediates: intermediates})
+	if err != nil {
+		return certificateError{fmt.Errorf("its certificate is not trusted (%w). Give its CA in ca_file or, "+
+			"having checked it on the server, set thumbprint: %q", err, shown)}
 	}
 	return nil
 }

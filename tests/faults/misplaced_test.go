@@ -57,7 +57,8 @@ func TestAKeyInAPathsPlace(t *testing.T) {
 			module, says string
 			args         args
 		}{
-			{guest, "ssh_private_key_file: wants the path", args{"name": "golden", "notes": "a", "ssh_private_key_file": text}},
+			{guest, "ssh_private_key_file: wants the path",
+				args{"name": "golden", "notes": "a", "ssh_private_key_file": text}},
 			{guest, "ssh_host_key is a private key", args{"name": "golden", "notes": "a", "ssh_host_key": text}},
 			{guest, "ovf: wants the path", args{"name": "web", "ovf": text}},
 			{"esxi_fleet", "ova: wants the path", args{"guests": args{"name": "web", "ova": text}}},
@@ -126,7 +127,8 @@ func TestSecretsInsideValues(t *testing.T) {
 			task := args{"name": "web", "template": "golden", "annotation": "Web server\npassword=" + password,
 				"advanced_settings": args{
 					"guestinfo.agent": "pool=a;identity=" + key.bare, "guestinfo.tls": key.pem, "guestinfo.role": "web",
-					"guestinfo.db": "user=a;pwd=" + password, "guestinfo.repo": "https://a:" + password + "@example.test",
+					"guestinfo.db":       "user=a;pwd=" + password,
+					"guestinfo.repo":     "https://a:" + password + "@example.test",
 					"guestinfo.password": password,
 				}}
 			if r.Mode == lab.VCenter {

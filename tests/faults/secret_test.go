@@ -32,20 +32,25 @@ type secretTask struct {
 
 var vCenter = []lab.Mode{lab.VCenter}
 
-const seed = `cloud_init: {userdata: "#cloud-config\npassword: Zq7Marker-userdata", vendordata: {token: Zq7Marker-vendordata},
+const seed = `cloud_init: {userdata: "#cloud-config\npassword: Zq7Marker-userdata",
+	vendordata: {token: Zq7Marker-vendordata},
 	metadata: {key: Zq7Marker-metadata}, network_config: {version: 2, wifi: Zq7Marker-network_config}}`
 
 var secretTasks = []secretTask{
 	{"cloud-init", guest, `{name: web, template: golden, ` + seed + `}`, nil},
 	{"a fleet", "esxi_fleet", `{defaults: {template: golden, ` + seed + `}, guests: [{name: web}]}`, nil},
-	{"Ignition", guest, `{name: web, template: golden, ignition: {ignition: {version: 3.4.0}, key: Zq7Marker-ignition}}`, nil},
+	{"Ignition", guest, `{name: web, template: golden,
+		ignition: {ignition: {version: 3.4.0}, key: Zq7Marker-ignition}}`, nil},
 	{"an OVA", guest, `{name: web, ovf: "${LOCAL}/cloud.ova", datastore: datastore1, ovf_networks: {nat: VM Network},
 		ovf_properties: {secret: Zq7Marker-ovf_properties, hostname: Zq7Marker-hostname}}`, nil},
-	{"Linux", guest, `{name: web, template: golden, customization: {domain: example.test, script_text: Zq7Marker-script_text},
+	{"Linux", guest, `{name: web, template: golden,
+		customization: {domain: example.test, script_text: Zq7Marker-script_text},
 		vapp_properties: [{id: a, value: Zq7Marker-value, defaultValue: Zq7Marker-defaultValue}]}`, vCenter},
-	{"Windows", guest, `{name: web, template: golden, guest_id: windows2019srv_64Guest, customization: {password: Zq7Marker-password,
-		fullname: Zq7Marker-fullname, orgname: Zq7Marker-orgname, productid: Zq7Marker-productid, runonce: [Zq7Marker-runonce],
-		joindomain: example.test, domainadmin: Zq7Marker-domainadmin, domainadminpassword: Zq7Marker-domainadminpassword}}`, vCenter},
+	{"Windows", guest, `{name: web, template: golden, guest_id: windows2019srv_64Guest,
+		customization: {password: Zq7Marker-password,
+		fullname: Zq7Marker-fullname, orgname: Zq7Marker-orgname, productid: Zq7Marker-productid,
+		runonce: [Zq7Marker-runonce], joindomain: example.test,
+		domainadmin: Zq7Marker-domainadmin, domainadminpassword: Zq7Marker-domainadminpassword}}`, vCenter},
 	{"a vApp", "vsphere_vapp", `{name: web, properties: {a: Zq7Marker-properties}}`, vCenter},
 }
 
@@ -89,11 +94,13 @@ func TestSecretsAppearNowhere(t *testing.T) {
 
 				seen := map[string]int{}
 				for _, request := range result.Requests {
-					if seen[request.Method]++; request.Write {
+					seen[request.Method]++
+					if request.Write {
 						failing := rig.New(t, lab.Options{Mode: r.Mode})
 						failing.Vars = r.Vars
-						failing.Lab.Inject(lab.Fault{Method: request.Method, Nth: seen[request.Method], Fail: echo(request)})
-						assert.True(t, task.loudly(failing).Failed || request.Method == "HttpNfcLeaseProgress", request.Method)
+						method := request.Method
+						failing.Lab.Inject(lab.Fault{Method: method, Nth: seen[method], Fail: echo(request)})
+						assert.True(t, task.loudly(failing).Failed || method == "HttpNfcLeaseProgress", method)
 					}
 				}
 			}, task.modes...)
@@ -119,10 +126,13 @@ func (s secretTask) loudly(r *rig.Rig) rig.Result {
 func (s secretTask) followUps(r *rig.Rig, run func(string, any) rig.Result) {
 	tasks := [][2]string{{s.module, s.args}, {"esxi_guest_info", `{}`}}
 	if s.module == "vsphere_vapp" {
-		tasks = append(tasks, [2]string{s.module, `{name: web, description: later}`}, [2]string{s.module, `{name: copy, template: web, datastore: datastore1}`})
+		tasks = append(tasks, [2]string{s.module, `{name: web, description: later}`},
+			[2]string{s.module, `{name: copy, template: web, datastore: datastore1}`})
 	} else {
-		tasks = append(tasks, [2]string{guest, `{name: web, annotation: later}`}, [2]string{guest, `{name: copy, template: web}`},
-			[2]string{"esxi_disk", `{name: web, disk: [{size_gb: 9}]}`}, [2]string{"esxi_snapshot", `{name: copy, snapshot_name: later}`})
+		tasks = append(tasks, [2]string{guest, `{name: web, annotation: later}`},
+			[2]string{guest, `{name: copy, template: web}`},
+			[2]string{"esxi_disk", `{name: web, disk: [{size_gb: 9}]}`}, [2]string{"esxi_snapshot",
+				`{name: copy, snapshot_name: later}`})
 	}
 	for _, task := range tasks {
 		result := run(task[0], task[1])
@@ -134,7 +144,9 @@ func (s secretTask) followUps(r *rig.Rig, run func(string, any) rig.Result) {
 // echo is a fault that quotes each secret that the server could read in a request.
 func echo(request lab.Request) types.BaseMethodFault {
 	message := string(bytes.Join(markedValue.FindAll(request.Raw, -1), []byte(" "))) + " " + lab.Password
-	return &types.InvalidArgument{RuntimeFault: types.RuntimeFault{MethodFault: types.MethodFault{FaultMessage: []types.LocalizableMessage{{Key: "echo", Message: message}}}}}
+	fault := new(types.InvalidArgument)
+	fault.FaultMessage = []types.LocalizableMessage{{Key: "echo", Message: message}}
+	return fault
 }
 
 func assertResultClean(t testing.TB, result rig.Result) {

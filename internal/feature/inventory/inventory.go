@@ -13,8 +13,10 @@ import (
 )
 
 // Only these, since a whole config is some 20 KB for each VM, and holds user data.
-const properties = `name parent parentVApp resourcePool customValue runtime.powerState runtime.connectionState runtime.host
-	config.uuid config.instanceUuid config.guestId config.template config.annotation config.hardware.numCPU config.hardware.memoryMB
+const properties = `name parent parentVApp resourcePool customValue
+	runtime.powerState runtime.connectionState runtime.host
+	config.uuid config.instanceUuid config.guestId config.template config.annotation
+	config.hardware.numCPU config.hardware.memoryMB
 	guest.net guest.ipAddress guest.hostName guest.guestId guest.toolsRunningStatus`
 
 // Inventory is the hosts in scope, by name.
@@ -41,7 +43,8 @@ func List(f *core.Facts, scope site.Scope) (Inventory, error) {
 	if err != nil {
 		return Inventory{}, err
 	}
-	machines, _ := core.Ask(f, site.EveryVM{Container: cmp.Or(folder, datacenter, &site.Entity{}).Ref, Properties: properties})
+	container := cmp.Or(folder, datacenter, &site.Entity{}).Ref
+	machines, _ := core.Ask(f, site.EveryVM{Container: container, Properties: properties})
 	fields := map[int32]string{}
 	if manager := server.Content.CustomFieldsManager; manager != nil && slices.ContainsFunc(machines, hasCustomValues) {
 		found, _ := site.Read[mo.CustomFieldsManager](f, *manager, "field")
@@ -71,7 +74,8 @@ func assemble(s *site.Site, machines []mo.VirtualMachine, fields map[int32]strin
 	}
 	if slices.Sort(broken); len(broken) > 0 {
 		inventory.Warnings = append(inventory.Warnings,
-			"left out, since the server has no configuration for them (orphaned, inaccessible, or being made or deleted): "+core.List(broken))
+			"left out, since the server has no configuration for them "+
+				"(orphaned, inaccessible, or being made or deleted): "+core.List(broken))
 	}
 	if renamed := name(inventory.Hosts); len(renamed) > 0 {
 		inventory.Warnings = append(inventory.Warnings,
@@ -85,7 +89,8 @@ func assemble(s *site.Site, machines []mo.VirtualMachine, fields map[int32]strin
 func readable(vm *mo.VirtualMachine) bool {
 	state := vm.Runtime.ConnectionState
 	return vm.Name != "" && vm.Config != nil &&
-		(state == types.VirtualMachineConnectionStateConnected || state == types.VirtualMachineConnectionStateDisconnected)
+		(state == types.VirtualMachineConnectionStateConnected ||
+			state == types.VirtualMachineConnectionStateDisconnected)
 }
 
 // home returns a VM's folder, or that of its vApp.

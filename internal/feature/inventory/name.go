@@ -27,7 +27,8 @@ func groupsOf(s *site.Site, folder site.Ref, v Vars) []string {
 	add("cluster_", v.Cluster)
 	add("guest_", v.GuestID)
 	var names []string
-	for e := s.Get(folder); e != nil && s.Get(e.Parent) != nil && s.Get(e.Parent).Kind() == site.Folder; e = s.Get(e.Parent) {
+	inFolder := func(e *site.Entity) bool { return s.Get(e.Parent) != nil && s.Get(e.Parent).Kind() == site.Folder }
+	for e := s.Get(folder); e != nil && inFolder(e); e = s.Get(e.Parent) {
 		names = slices.Insert(names, 0, e.Name)
 	}
 	for depth := range names {

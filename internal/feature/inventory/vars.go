@@ -39,20 +39,22 @@ type Vars struct {
 func varsOf(s *site.Site, vm *mo.VirtualMachine, fields map[int32]string) Vars {
 	observed := site.VM{Runtime: vm.Runtime, Guest: core.Or(vm.Guest, types.GuestInfo{})}
 	folder, config := home(s, vm), vm.Config
+	datacenter := cmp.Or(s.Above(folder, site.Datacenter), s.Above(observed.Host(), site.Datacenter), &site.Entity{})
 	v := Vars{
 		Name: site.Unescape(vm.Name), MOID: vm.Self.Value, UUID: config.Uuid, InstanceUUID: config.InstanceUuid,
-		Datacenter: cmp.Or(s.Above(folder, site.Datacenter), s.Above(observed.Host(), site.Datacenter), &site.Entity{}).Name,
-		Host:       s.Name(observed.Host()), Pool: s.Name(core.Or(vm.ResourcePool, site.Ref{})),
+		Datacenter: datacenter.Name, Host: s.Name(observed.Host()), Pool: s.Name(core.Or(vm.ResourcePool, site.Ref{})),
 		PowerState: string(vm.Runtime.PowerState), Template: config.Template,
 		// What Tools reports would move a host between groups as its power changes.
-		GuestID: cmp.Or(config.GuestId, observed.Guest.GuestId), GuestName: observed.Guest.HostName, ToolsRunning: observed.ToolsRunning(),
-		CPUs: config.Hardware.NumCPU, MemoryMB: config.Hardware.MemoryMB,
+		GuestID: cmp.Or(config.GuestId, observed.Guest.GuestId), GuestName: observed.Guest.HostName,
+		ToolsRunning: observed.ToolsRunning(),
+		CPUs:         config.Hardware.NumCPU, MemoryMB: config.Hardware.MemoryMB,
 		Annotation: secret.Hide(config.Annotation), CustomValues: map[string]string{},
 	}
 	if s.Get(folder) != nil {
 		v.Folder = s.Path(folder)
 	}
-	if cluster := s.Above(observed.Host(), site.Cluster); cluster != nil && cluster.Ref.Type == "ClusterComputeResource" {
+	cluster := s.Above(observed.Host(), site.Cluster)
+	if cluster != nil && cluster.Ref.Type == "ClusterComputeResource" {
 		v.Cluster = cluster.Name
 	}
 	// The last address of a VM that is off may be another machine's by now.

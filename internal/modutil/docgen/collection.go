@@ -67,13 +67,18 @@ func (c Collection) describe() (manuals []manual, connection []entry, err error)
 		if err != nil {
 			return nil, nil, fmt.Errorf("module %s: %w", module.Name(), err)
 		}
-		m := manual{Doc: module.Doc(), options: optionEntries(shape.Options, false, nil), results: resultEntries(module.Result())}
-		missing = slices.Concat(missing, undescribed(m.Name+" option ", m.options), undescribed(m.Name+" result ", m.results))
+		m := manual{
+			Doc: module.Doc(), options: optionEntries(shape.Options, false, nil),
+			results: resultEntries(module.Result()),
+		}
+		missing = append(missing, undescribed(m.Name+" option ", m.options)...)
+		missing = append(missing, undescribed(m.Name+" result ", m.results)...)
 		if shared := optionEntries(shape.EmbeddedWith(c.ConnectionOption), false, nil); len(shared) > 0 {
 			if connection == nil {
 				connection = shared
 			}
-			if m.connects = reflect.DeepEqual(shared, connection); m.connects {
+			m.connects = reflect.DeepEqual(shared, connection)
+			if m.connects {
 				m.options = without(m.options, connection)
 			}
 		}
@@ -98,14 +103,17 @@ func (c Collection) referToModule(e *entry, manuals []manual) {
 		rest := without(e.children, m.options)
 		if len(m.options) >= worthReferring && len(e.children)-len(rest) == len(m.options) {
 			e.children = rest
-			e.description = append(e.description, "Takes the options of M("+c.Name+"."+m.Name+"), but for the connection.")
+			e.description = append(e.description,
+				"Takes the options of M("+c.Name+"."+m.Name+"), but for the connection.")
 		}
 	}
 }
 
 func without(entries, taken []entry) []entry {
 	return slices.DeleteFunc(slices.Clone(entries), func(e entry) bool {
-		return slices.ContainsFunc(taken, func(t entry) bool { return t.name == e.name && t.description[0] == e.description[0] })
+		return slices.ContainsFunc(taken, func(t entry) bool {
+			return t.name == e.name && t.description[0] == e.description[0]
+		})
 	})
 }
 

@@ -52,7 +52,8 @@ func declare[A, R any](name, examples string) modutil.Module {
 }
 
 func collection(modules ...modutil.Module) docgen.Collection {
-	return docgen.Collection{Name: "tea.room", ActionGroup: "all", ActionPlugin: "serve", ConnectionOption: "host", Modules: modules}
+	return docgen.Collection{Name: "tea.room", ActionGroup: "all", ActionPlugin: "serve", ConnectionOption: "host",
+		Modules: modules}
 }
 
 func TestFiles(t *testing.T) {
@@ -60,14 +61,19 @@ func TestFiles(t *testing.T) {
 	require.NoError(t, err)
 
 	for path, parts := range map[string][]string{
-		"meta/runtime.yml":                    {"  all:\n    - pot\n", "    pot:\n      action_plugin: tea.room.serve\n"},
-		"plugins/doc_fragments/connection.py": {"Required, here or in the environment variable C(HOST).", "Kept out of all output."},
-		"plugins/action/pot.py":               {"from .serve import ActionModule"},
-		"docs/modules/README.md":              {"| [pot](pot.md) | Manage a pot |"},
-		"docs/modules/connection.md":          {"`group/tea.room.all`", "| `password` | str |"},
+		"meta/runtime.yml": {
+			"  all:\n    - pot\n", "    pot:\n      action_plugin: tea.room.serve\n",
+		},
+		"plugins/doc_fragments/connection.py": {
+			"Required, here or in the environment variable C(HOST).", "Kept out of all output.",
+		},
+		"plugins/action/pot.py":      {"from .serve import ActionModule"},
+		"docs/modules/README.md":     {"| [pot](pot.md) | Manage a pot |"},
+		"docs/modules/connection.md": {"`group/tea.room.all`", "| `password` | str |"},
 		"plugins/modules/pot.py": {
 			"extends_documentation_fragment: [tea.room.connection]", `choices: ["on", "off"]`, "default: false",
-			"    suboptions:\n      width:\n", "  contains:\n    kind:\n", `launch("pot")`, `EXAMPLES = "\n- debug: {msg: '\"\"\"'}\n"`,
+			"    suboptions:\n      width:\n", "  contains:\n    kind:\n", `launch("pot")`,
+			`EXAMPLES = "\n- debug: {msg: '\"\"\"'}\n"`,
 		},
 		"docs/modules/pot.md": {
 			"| `name` | str | **Required.** As in `a\\|b`, not \\<c>. Also called `label`. |",

@@ -30,7 +30,9 @@ func optionEntries(options []*modutil.Option, partial bool, ancestors []*modutil
 		if o.Refusal != "" {
 			continue
 		}
-		e := entry{name: o.Name, description: optionDescription(o, partial), kind: kindNames[o.Shape.Kind], aliases: o.Aliases}
+		e := entry{
+			name: o.Name, description: optionDescription(o, partial), kind: kindNames[o.Shape.Kind], aliases: o.Aliases,
+		}
 		inner := o.Shape
 		if inner.Kind == modutil.List {
 			inner = inner.Elem

@@ -10,7 +10,8 @@ const pageHeader = "<!-- " + notice + " -->\n"
 
 func indexPage(manuals []manual) string {
 	var page strings.Builder
-	page.WriteString(pageHeader + "# Modules\n\nAll of them take the [connection options](connection.md).\n\n| Module | Purpose |\n|---|---|\n")
+	page.WriteString(pageHeader + "# Modules\n\nAll of them take the [connection options](connection.md).\n\n" +
+		"| Module | Purpose |\n|---|---|\n")
 	for _, m := range manuals {
 		fmt.Fprintf(&page, "| [%s](%[1]s.md) | %s |\n", m.Name, cell(markdown(m.Summary)))
 	}
@@ -23,7 +24,10 @@ func (c Collection) connectionPage(options []entry) string {
 }
 
 func (c Collection) modulePage(m manual) string {
-	parts := []string{pageHeader + "# " + c.Name + "." + m.Name + "\n", markdown(strings.TrimSuffix(m.Summary, ".")) + ".\n"}
+	parts := []string{
+		pageHeader + "# " + c.Name + "." + m.Name + "\n",
+		markdown(strings.TrimSuffix(m.Summary, ".")) + ".\n",
+	}
 	for _, paragraph := range m.Description {
 		parts = append(parts, markdown(paragraph)+"\n")
 	}

@@ -93,7 +93,8 @@ func (m mapping) setNetwork(config string) {
 
 func sameYAML(a, b string) bool {
 	var x, y any
-	return a == b || yaml.Unmarshal([]byte(a), &x) == nil && yaml.Unmarshal([]byte(b), &y) == nil && reflect.DeepEqual(x, y)
+	return a == b ||
+		yaml.Unmarshal([]byte(a), &x) == nil && yaml.Unmarshal([]byte(b), &y) == nil && reflect.DeepEqual(x, y)
 }
 
 var notInHostname = regexp.MustCompile(`[^A-Za-z0-9-]+`)
@@ -104,7 +105,8 @@ func hostnameOf(name string) string {
 	var labels []string
 	for label := range strings.SplitSeq(name, ".") {
 		label = notInHostname.ReplaceAllString(label, "-")
-		if label = strings.Trim(label[:min(len(label), labelLimit)], "-"); label != "" {
+		label = strings.Trim(label[:min(len(label), labelLimit)], "-")
+		if label != "" {
 			labels = append(labels, label)
 		}
 	}

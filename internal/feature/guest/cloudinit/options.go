@@ -35,7 +35,8 @@ func (o *Options) Validate(bad func(option, problem string)) {
 	}
 	var config struct{ Ignition struct{ Version string } }
 	if err := json.Unmarshal([]byte(o.Ignition.json()), &config); err != nil || config.Ignition.Version == "" {
-		bad("ignition", "must be an Ignition config: JSON or a mapping, with ignition.version as text. Run a Butane file through butane first")
+		bad("ignition", "must be an Ignition config: JSON or a mapping, with ignition.version as text. "+
+			"Run a Butane file through butane first")
 	}
 	checkSize("ignition", o.Ignition.json(), bad)
 }
@@ -63,10 +64,12 @@ func checkSize(option, content string, bad func(option, problem string)) {
 
 func sizeProblem(content string) string {
 	if len(content) > contentLimit {
-		return fmt.Sprintf("has %d bytes, and the limit is %d before compression: have the guest download large files instead", len(content), contentLimit)
+		return fmt.Sprintf("has %d bytes, and the limit is %d before compression: "+
+			"have the guest download large files instead", len(content), contentLimit)
 	}
 	if value, _ := encode(content); len(value) > hardware.ValueLimit {
-		return fmt.Sprintf("takes %d bytes once compressed and encoded, and the host's limit is %d: have the guest download large files instead", len(value), hardware.ValueLimit)
+		return fmt.Sprintf("takes %d bytes once compressed and encoded, and the host's limit is %d: "+
+			"have the guest download large files instead", len(value), hardware.ValueLimit)
 	}
 	return ""
 }
@@ -74,7 +77,8 @@ func sizeProblem(content string) string {
 // networkConfig leaves off the outer key of a netplan file, which the data source does not expect.
 func (s *Seed) networkConfig() string {
 	text := s.Network.yaml()
-	if m, err := parseMapping(text); err == nil && len(m.Content) == 2 && m.get(networkKey) != nil && m.get(networkKey).Kind == yaml.MappingNode {
+	m, err := parseMapping(text)
+	if err == nil && len(m.Content) == 2 && m.get(networkKey) != nil && m.get(networkKey).Kind == yaml.MappingNode {
 		return render(m.get(networkKey))
 	}
 	return text

@@ -42,7 +42,10 @@ func (r record) String() string {
 // newID does not rest on the UUID alone, which a lone host may choose only at the first power-on.
 func newID(vm *site.VM) string {
 	config := vm.Config
-	traits := fmt.Sprint([]any{vm.Ref, vm.Name, config.Uuid, config.InstanceUuid, config.Files.VmPathName, core.Copy(config.CreateDate).UnixMicro(), config.ChangeVersion})
+	traits := fmt.Sprint([]any{
+		vm.Ref, vm.Name, config.Uuid, config.InstanceUuid, config.Files.VmPathName,
+		core.Copy(config.CreateDate).UnixMicro(), config.ChangeVersion,
+	})
 	return fmt.Sprintf("iid-%.12x", sha256.Sum256([]byte(traits)))
 }
 

@@ -21,7 +21,8 @@ const (
 func (o *Options) Owns(key string) bool {
 	seed := core.Copy(o.CloudInit)
 	return map[string]bool{
-		userDataKey: seed.UserData != nil, vendorDataKey: seed.VendorData != nil, metadataKey: o.CloudInit != nil, ignitionKey: o.Ignition != nil,
+		userDataKey: seed.UserData != nil, vendorDataKey: seed.VendorData != nil,
+		metadataKey: o.CloudInit != nil, ignitionKey: o.Ignition != nil,
 	}[strings.TrimSuffix(strings.ToLower(key), encodingSuffix)]
 }
 
@@ -56,7 +57,8 @@ func (o *Options) GuestInfo(p *core.Plan, vm *site.VM, fresh bool) []hardware.Se
 	return append(s.settings, hardware.Setting{Key: RecordKey, Value: s.record.String()})
 }
 
-var knownStart = regexp.MustCompile(`(?i)^\s*(#!|#cloud-|#include|#part-handler|## ?template:|content-type:|mime-version:|from )`)
+var knownStart = regexp.MustCompile(
+	`(?i)^\s*(#!|#cloud-|#include|#part-handler|## ?template:|content-type:|mime-version:|from )`)
 
 func (s *seeding) cloudConfig(name, key string, document *Document) {
 	if document == nil {
@@ -64,7 +66,8 @@ func (s *seeding) cloudConfig(name, key string, document *Document) {
 	}
 	want := document.cloudConfig()
 	if want != "" && !knownStart.MatchString(want) {
-		s.plan.Warn("cloud_init.%s starts with no line that tells cloud-init its format, so the guest will ignore it. Add that line, or give it as a mapping", name)
+		s.plan.Warn("cloud_init.%s starts with no line that tells cloud-init its format, "+
+			"so the guest will ignore it. Add that line, or give it as a mapping", name)
 	}
 	s.content("cloud_init."+name, name, key, want)
 }
