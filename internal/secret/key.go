@@ -44,10 +44,13 @@ func encodedSecrets(text string) []span {
 
 // inBase64 returns each line of base64 whose content is secret, together with the lines that continue it.
 func inBase64(text string, isSecret func(content string) bool) (found []span) {
-	for at := 0; len(text)-at >= minLine; {
+	if !hasLongWord(text) {
+		return nil
+	}
+	for at := 0; ; {
 		match := base64Line.FindStringSubmatchIndex(text[at:])
 		if match == nil {
-			break
+			return found
 		}
 		line := span{at + match[2], at + match[3]}
 		// What was decoded up to an error is enough to go by.
@@ -60,7 +63,18 @@ func inBase64(text string, isSecret func(content string) bool) (found []span) {
 		}
 		at = line.end
 	}
-	return found
+}
+
+// hasLongWord spares the many ids and paths of a large result a slow search.
+func hasLongWord(text string) bool {
+	for len(text) >= minLine {
+		end := strings.LastIndexAny(text[:minLine], " -._:")
+		if end < 0 {
+			return true
+		}
+		text = text[end+1:]
+	}
+	return false
 }
 
 func isKey(content string) bool {
