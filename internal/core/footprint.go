@@ -26,11 +26,14 @@ type Footprint struct{ Reads, Writes []Resource }
 // DependOn adds to the footprint a read that no query's key shows, such as which VMs use a file.
 func (f *Facts) DependOn(key Key) { f.reads = append(f.reads, key.Resource()) }
 
+// DependOn is Facts.DependOn for code that has only the plan.
+func (p *Plan) DependOn(key Key) { p.needed = append(p.needed, key.Resource()) }
+
 // Affect adds to the footprint a write that no prediction shows, such as a MAC address that is taken or set free.
 func (p *Plan) Affect(key Key) { p.affected = append(p.affected, key.Resource()) }
 
 func footprintOf(f *Facts, p *Plan) Footprint {
-	footprint := Footprint{Reads: sortedSet(f.reads)}
+	footprint := Footprint{Reads: sortedSet(slices.Concat(f.reads, p.needed))}
 	if len(p.Refusals) > 0 || len(p.Writes()) == 0 {
 		return footprint
 	}

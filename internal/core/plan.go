@@ -46,6 +46,7 @@ type Plan struct {
 
 	predictions []Prediction
 	affected    []Resource
+	needed      []Resource
 }
 
 // Do appends an action.
