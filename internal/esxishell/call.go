@@ -79,7 +79,7 @@ func afterOthers(err error, done []step.Command) error {
 	}
 	verbs := make([]string, len(done))
 	for i, command := range done {
-		verbs[i] = command.Verb // its values may be secrets
+		verbs[i] = strings.Join(append([]string{command.Verb}, command.Options...), " ") // its Args may be secrets
 	}
 	return core.Mark(fmt.Errorf("%w. Before that, these had been carried out: %s", err, core.List(verbs)), core.ErrPartial)
 }

@@ -61,13 +61,6 @@ func (w *Writer) stepTable() step.Table {
 	step.Do(t, w.moveFile)
 	step.Do(t, w.deleteFile)
 
-	step.Do(t, w.addSwitch)
-	step.Do(t, w.updateSwitch, keepsPorts)
-	step.Do(t, w.removeSwitch)
-	step.Do(t, w.addPortGroup)
-	step.Do(t, w.updatePortGroup)
-	step.Do(t, w.removePortGroup)
-
 	step.Do(t, w.takeSnapshot, snapshotFits)
 	step.Do(t, w.revertToSnapshot)
 	step.Do(t, w.removeSnapshot, withoutChildren)

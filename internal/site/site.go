@@ -52,18 +52,16 @@ type Entity struct {
 	// Predicted is set if an earlier task of the dry run would have made or changed it.
 	Predicted bool
 
-	Folder     Ref    // vApp: the VM folder that shows it, unless it is nested
-	Root       Ref    // cluster: its root pool; datacenter: its VM folder
-	Browser    Ref    // cluster: its environment browser; datastore: its file browser
-	Automatic  bool   // cluster: DRS is on; datastore cluster: Storage DRS is on
-	Usable     bool   // host, datastore: connected, and not in maintenance
-	Type       string // datastore: VMFS, NFS...; opaque network: its type
-	ID         string // datastore, switch: its UUID; distributed port group: its key; opaque network: its id
-	FreeBytes  int64  // datastore
-	Switch     Ref    // distributed port group
-	Uplink     bool   // distributed port group: it holds the switch's uplinks
-	ExtraHosts []Ref  // foreseen network: the hosts that would reach it, beyond those that list it now
-	LostHosts  []Ref  // foreseen network: the hosts that would no longer reach it
+	Folder    Ref    // vApp: the VM folder that shows it, unless it is nested
+	Root      Ref    // cluster: its root pool; datacenter: its VM folder
+	Browser   Ref    // cluster: its environment browser; datastore: its file browser
+	Automatic bool   // cluster: DRS is on; datastore cluster: Storage DRS is on
+	Usable    bool   // host, datastore: connected, and not in maintenance
+	Type      string // datastore: VMFS, NFS...; opaque network: its type
+	ID        string // datastore, switch: its UUID; distributed port group: its key; opaque network: its id
+	FreeBytes int64  // datastore
+	Switch    Ref    // distributed port group
+	Uplink    bool   // distributed port group: it holds the switch's uplinks
 }
 
 // Kind returns the entity's class.
@@ -98,8 +96,8 @@ type Settled struct {
 // Load returns the answer to Whole or Settled, as the earlier tasks of a dry run would have left it.
 func Load(f *core.Facts, q core.Query[*Site]) (*Site, bool) {
 	s, known := core.Ask(f, q)
-	predictions, reaches := f.PredictionsOfType(entityTypes...), core.AllForeseen(f, foreseenReach{})
-	if !known || len(predictions)+len(reaches) == 0 {
+	predictions := f.PredictionsOfType(entityTypes...)
+	if !known || len(predictions) == 0 {
 		return s, known
 	}
 	s = &Site{entities: maps.Clone(s.entities), facts: f}
@@ -109,9 +107,6 @@ func Load(f *core.Facts, q core.Query[*Site]) (*Site, bool) {
 		} else {
 			s.entities[prediction.Object] = core.ValueOf[*Entity](prediction)
 		}
-	}
-	for _, r := range reaches {
-		s.applyReach(r)
 	}
 	return s, true
 }

@@ -24,6 +24,12 @@ func PredictVM(p *core.Plan, before, after *VM) {
 	for _, key := range eitherAlone(before.claims(), after.claims()) {
 		p.Affect(key)
 	}
+	had := before.portGroups()
+	for key := range after.portGroups() {
+		if !had[key] {
+			p.DependOn(key)
+		}
+	}
 	if after == nil {
 		core.Predict(p, VMAt{Ref: before.Ref}, nil, fmt.Sprintf("the removal of VM %q", before.Name))
 		return

@@ -59,6 +59,7 @@ type Command struct {
 	// Verb names it in messages, as in "network vswitch standard add".
 	Verb string
 	// Options are written as --long=value: the short ones change their meaning from command to command.
+	// Messages may show them, so they hold no secret.
 	Options []string
 	// Args follow the options, and may start with a dash.
 	Args []string

@@ -40,8 +40,6 @@ func (c *Client) stepTable() step.Table {
 	step.Do(t, c.moveFile)
 	step.Do(t, c.deleteFile)
 
-	c.networkCalls(t)
-
 	c.snapshotCalls(t)
 
 	c.poolCalls(t)

@@ -1,7 +1,6 @@
 package network
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/mo"
@@ -9,7 +8,6 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // distributed is one plan for a distributed port group.
@@ -25,20 +23,20 @@ type distributed struct {
 	setting *portSetting
 }
 
-type foreseenConfig struct {
-	core.Gives[*types.DVPortgroupConfigInfo]
-	Group site.Ref
-}
-
 func (o *PortGroupOptions) planDistributed(f *core.Facts, p *core.Plan, vswitch *site.Entity) *PortGroup {
-	d := &distributed{PortGroupOptions: o, editor: editor{spelling: distributedSpelling, plan: p, unset: inherited}, facts: f, vswitch: vswitch}
+	d := &distributed{PortGroupOptions: o, facts: f, vswitch: vswitch}
+	d.editor = editor{spelling: distributedSpelling, plan: p, unset: inherited}
 	read, _ := site.Read[mo.DistributedVirtualSwitch](f, vswitch.Ref, "config")
+	exists := d.find(site.Settled{})
 	// The inventory is read anew only if the port group is not where it was.
-	exists := d.find(site.Settled{}) || !f.Waiting() && (len(f.Done) > 0 || d.entity != nil) && d.find(site.Whole{})
+	if !exists && !f.Waiting() && (len(f.Done) > 0 || d.entity != nil) {
+		exists = d.find(site.Whole{})
+	}
 	if f.Waiting() || len(p.Refusals) > 0 || !exists && o.absent() {
 		return nil
 	}
-	if d.switchConfig, _ = core.Copy(read).Config.(*types.VMwareDVSConfigInfo); d.switchConfig == nil {
+	d.switchConfig, _ = core.Copy(read).Config.(*types.VMwareDVSConfigInfo)
+	if d.switchConfig == nil {
 		p.Refuse("switch_name: the configuration of %s cannot be read. Check that it is a vSphere distributed switch, and that the account may see it", vswitch)
 		return nil
 	}
@@ -52,8 +50,8 @@ func (o *PortGroupOptions) planDistributed(f *core.Facts, p *core.Plan, vswitch 
 		d.create()
 	}
 	if len(p.Actions) > 0 {
-		core.Foresee(p, foreseenConfig{Group: d.entity.Ref}, &d.config, fmt.Sprintf("port group %q", o.Name))
-		core.Foresee(p, site.ForeseenVLAN{Network: d.entity.Ref}, site.VLANOf(d.config), "")
+		// It names nothing to rely on, since a VM's task that looks for a VLAN reads every port group.
+		site.Predict(p, d.entity.Ref, "config", d.config, "")
 	}
 	o.planPermissions(f, p, d.entity.Ref)
 	dropMootWarnings(p)
@@ -61,7 +59,8 @@ func (o *PortGroupOptions) planDistributed(f *core.Facts, p *core.Plan, vswitch 
 }
 
 func (d *distributed) find(q core.Query[*site.Site]) bool {
-	if d.site, _ = site.Load(d.facts, q); d.site == nil {
+	d.site, _ = site.Load(d.facts, q)
+	if d.site == nil {
 		return false
 	}
 	found := slices.DeleteFunc(d.namesakes(), func(e *site.Entity) bool { return e.Switch != d.vswitch.Ref })
@@ -72,15 +71,14 @@ func (d *distributed) find(q core.Query[*site.Site]) bool {
 		return false
 	}
 	d.entity = found[0]
-	config, foreseen := core.Foreseen(d.facts, foreseenConfig{Group: d.entity.Ref})
-	if !foreseen {
-		read, _ := site.Read[mo.DistributedVirtualPortgroup](d.facts, d.entity.Ref, "config")
-		if read == nil {
-			return false
-		}
-		config = &read.Config
+	read, _ := site.Read[mo.DistributedVirtualPortgroup](d.facts, d.entity.Ref, "config")
+	if read == nil {
+		return false
 	}
-	d.config = *config
+	if _, predicted := d.facts.Prediction(core.Key{Object: d.entity.Ref, Property: "config"}); predicted {
+		d.facts.RelyOn(groupText(d.Name))
+	}
+	d.config = read.Config
 	return true
 }
 
@@ -89,14 +87,16 @@ func (d *distributed) namesakes() []*site.Entity {
 }
 
 func (d *distributed) create() {
-	d.plan.Refused("portgroup_name", site.CheckName(d.Name))
+	d.plan.Refused("portgroup_name", checkName(d.Name))
 	for _, other := range d.namesakes() {
 		if other.Parent == d.vswitch.Parent && other.Switch != d.vswitch.Ref {
 			d.plan.Refuse("portgroup_name: the switch %q in the same folder has a port group of that name. Choose another name", d.site.Name(other.Switch))
 		}
 	}
 	ref := site.PlannedRef(distributedType, d.vswitch.Ref.Value+"/"+d.Name)
-	d.entity = &site.Entity{Ref: ref, Name: d.Name, Parent: d.vswitch.Parent, ID: ref.Value, Switch: d.vswitch.Ref, Usable: true, ExtraHosts: d.members()}
+	d.entity = &site.Entity{
+		Ref: ref, Name: d.Name, Parent: d.vswitch.Parent, ID: ref.Value, Switch: d.vswitch.Ref, Usable: true,
+	}
 	vlan := taggingOf(settingOf(d.switchConfig.DefaultPortConfig).Vlan)
 	vlan.inherited = true
 	d.config = types.DVPortgroupConfigInfo{
@@ -107,15 +107,17 @@ func (d *distributed) create() {
 		d.Note("num_ports", nil, *d.Ports)
 	}
 	d.edit()
-	spec := d.spec()
-	spec.NumPorts = d.config.NumPorts
-	d.plan.Do(step.CreateDVPortGroup{Switch: d.vswitch.Ref, Spec: spec}, append([]core.Change{creation}, asNew(d.Changes)...)...)
+	d.plan.Do(createDVPortGroup(d.vswitch.Ref, d.config), append([]core.Change{creation}, asNew(d.Changes)...)...)
 	site.PredictEntity(d.plan, d.entity)
+	for _, member := range d.members() {
+		site.PredictEntry(d.plan, networkEntry(member, ref), ref, "")
+	}
 }
 
 func (d *distributed) update() {
 	before := d.config
-	if d.edit(); len(d.Changes) == 0 {
+	d.edit()
+	if len(d.Changes) == 0 {
 		return
 	}
 	d.refuseForeign()
@@ -123,20 +125,11 @@ func (d *distributed) update() {
 		d.plan.Refuse("it holds the uplinks of %s, so a change could cut off all that is on the switch, management included. Name another port group, or change it in the vSphere client", d.vswitch)
 	}
 	d.guardUsers(before)
-	reconfigure := step.ReconfigureDVPortGroup{Group: d.entity.Ref, Spec: d.spec()}
+	var ports *int32
 	if d.config.Type != "ephemeral" && (d.allocation() == "fixed" || d.config.NumPorts != before.NumPorts) {
-		reconfigure.Ports = &d.config.NumPorts
+		ports = &d.config.NumPorts
 	}
-	d.plan.Do(reconfigure, d.Changes...)
-}
-
-// spec repeats what does not change, rather than count on the server to keep what is left out.
-func (d *distributed) spec() types.DVPortgroupConfigSpec {
-	c := d.config
-	return types.DVPortgroupConfigSpec{
-		ConfigVersion: c.ConfigVersion, Name: c.Name, PortNameFormat: c.PortNameFormat, DefaultPortConfig: c.DefaultPortConfig,
-		Description: c.Description, Type: c.Type, Policy: c.Policy, AutoExpand: c.AutoExpand,
-	}
+	d.plan.Do(reconfigureDVPortGroup(d.entity.Ref, d.config, ports), d.Changes...)
 }
 
 func (d *distributed) remove() {
@@ -147,8 +140,9 @@ func (d *distributed) remove() {
 	if users := d.users(); len(users) > 0 {
 		refuseInUse(d.plan, users)
 	}
-	d.plan.Do(step.DestroyDVPortGroup{Group: d.entity.Ref}, deletion)
-	foreseeGone(d.plan, d.entity.Ref)
+	d.plan.Do(destroyDVPortGroup(d.entity.Ref), deletion)
+	d.plan.Affect(site.DVPortGroupKey(d.entity.ID))
+	site.PredictRemoval(d.plan, d.entity)
 }
 
 // holdsUplinks asks the switch as well, since only newer servers mark the port group itself.
@@ -179,13 +173,16 @@ func (d *distributed) guardUsers(before types.DVPortgroupConfigInfo) {
 	}
 	users, ports := d.users(), 0
 	for _, u := range users {
-		if ports += u.ports; u.management && retagged {
+		ports += u.ports
+		switch {
+		case !u.management:
+		case retagged:
 			refuseManagementVLAN(d.plan, u.name)
-		} else if u.management && isolated {
-			d.plan.Refuse("teaming_policy: this would cut off the management network, since %s would have no uplink. Keep one", u.name)
-		} else if u.management && len(among(used, u.linked)) > 0 && len(among(kept, u.linked)) == 0 {
-			d.plan.Refuse("teaming_policy: this would cut off the management network, since %s would have only %s, with no physical adapter that has a link. Keep one of %s",
-				u.name, core.List(kept), core.List(among(used, u.linked)))
+		case isolated:
+			d.plan.Refuse("teaming_policy: %s would have no uplink. Keep one", cutsOff(u.name))
+		case len(among(used, u.linked)) > 0 && len(among(kept, u.linked)) == 0:
+			d.plan.Refuse("teaming_policy: %s would have only %s, with no physical adapter that has a link. "+
+				"Keep one of %s", cutsOff(u.name), core.List(kept), core.List(among(used, u.linked)))
 		}
 	}
 	if rebound && len(users) > 0 {

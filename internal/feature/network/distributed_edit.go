@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/site"
 )
 
 // edit makes config what the task asks for.
@@ -18,13 +19,16 @@ func (d *distributed) edit() {
 		d.plan.Refuse("traffic_shaping: %s shapes each direction apart. Use in_traffic_shaping and out_traffic_shaping", d.vswitch)
 	}
 	d.editVLAN(taggingOf(defaults.Vlan))
-	core.Set(&d.Edit, "portgroup_description", &d.config.Description, d.Description)
+	described := core.Set(&d.Edit, "portgroup_description", &d.config.Description, d.Description)
+	if described && !site.FitsXML(d.config.Description) {
+		d.plan.Refuse("portgroup_description: holds a control character: take it out")
+	}
 	d.editPorts()
 	d.editMACPolicy(old)
 	d.editTeaming(d.Teaming, uplinkNames(d.switchConfig))
 	d.editShaping("in_traffic_shaping", d.InShaping, &d.own.in, d.parent.in)
 	d.editShaping("out_traffic_shaping", d.OutShaping, &d.own.out, d.parent.out)
-	settle(section{editor: &d.editor}, "net_flow", &d.own.netFlow, d.parent.netFlow, d.NetFlow.wish)
+	setOverride(section{editor: &d.editor}, "net_flow", &d.own.netFlow, d.parent.netFlow, d.NetFlow.choice)
 	d.config.Policy = d.PortPolicy.edit(&d.Edit, d.config.Policy)
 	setPortPolicy(d.setting, d.own, old)
 	d.config.DefaultPortConfig = d.setting
@@ -33,7 +37,8 @@ func (d *distributed) edit() {
 func (d *distributed) editVLAN(ofSwitch tagging) {
 	held := taggingOf(d.setting.Vlan)
 	next := ofSwitch
-	if next.inherited = true; !d.VLAN.Inherit {
+	next.inherited = true
+	if !d.VLAN.Inherit {
 		next = d.wantedVLAN(held)
 	}
 	show := func(t tagging) any {
@@ -143,8 +148,8 @@ func (d *distributed) editMACPolicy(old bool) {
 		option = "mac_learning"
 	}
 	s, own, parent := d.section(option, learning.Inheritance), &d.own.learning, d.parent.learning
-	settle(s, "enabled", &own.Enabled, parent.Enabled, exactly(learning.Enabled))
-	settle(s, "allow_unicast_flooding", &own.Flooding, parent.Flooding, exactly(learning.Flooding))
-	settle(s, "limit", &own.Limit, parent.Limit, exactly(learning.Limit))
-	settle(s, "limit_policy", &own.LimitPolicy, parent.LimitPolicy, word(learning.LimitPolicy))
+	setOverride(s, "enabled", &own.Enabled, parent.Enabled, exactly(learning.Enabled))
+	setOverride(s, "allow_unicast_flooding", &own.Flooding, parent.Flooding, exactly(learning.Flooding))
+	setOverride(s, "limit", &own.Limit, parent.Limit, exactly(learning.Limit))
+	setOverride(s, "limit_policy", &own.LimitPolicy, parent.LimitPolicy, word(learning.LimitPolicy))
 }

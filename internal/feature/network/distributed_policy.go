@@ -3,6 +3,7 @@ package network
 import (
 	"cmp"
 	"reflect"
+	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -22,7 +23,8 @@ func portPolicy(from *portSetting) (p policy) {
 	if mac := from.MacManagementPolicy; mac != nil && !mac.Inherited {
 		p.security = Security{mac.AllowPromiscuous, mac.ForgedTransmits, mac.MacChanges}
 		if l := mac.MacLearningPolicy; l != nil && !l.Inherited {
-			p.learning = Learning{new(l.Enabled), l.AllowUnicastFlooding, l.Limit, core.Given(l.LimitPolicy)}
+			limitPolicy := core.Given(strings.ToLower(l.LimitPolicy)) // servers also spell it DROP
+			p.learning = Learning{new(l.Enabled), l.AllowUnicastFlooding, l.Limit, limitPolicy}
 		}
 	} else if old := from.SecurityPolicy; mac == nil && old != nil && !old.Inherited {
 		p.security = Security{ownBool(old.AllowPromiscuous), ownBool(old.ForgedTransmits), ownBool(old.MacChanges)}

@@ -2,11 +2,8 @@ package network
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -18,8 +15,6 @@ import (
 const hostProperties = `runtime.connectionState configManager.networkSystem config.virtualNicManagerInfo
 	config.network.vswitch config.network.proxySwitch config.network.portgroup config.network.pnic config.network.vnic`
 
-var errDisconnected = errors.New("the host is not connected to vCenter, so nothing was done on it. Reconnect it and run the task again")
-
 // host is one host's networking, as the earlier tasks of a dry run would have left it.
 type host struct {
 	*site.Entity
@@ -29,40 +24,12 @@ type host struct {
 	pnics    []types.PhysicalNic
 	proxies  []types.HostProxySwitch
 	adapters []adapter
-	foreseen []hostEdit
 }
 
 // adapter is a VMkernel adapter.
 type adapter struct {
 	types.HostVirtualNic
 	management bool
-}
-
-// hostEdit is what a task of a dry run would do to a switch or, if Group is set, to one of its port
-// groups. Without a spec, that is deleted.
-type hostEdit struct {
-	Host          site.Ref
-	Switch, Group string
-	SwitchSpec    *types.HostVirtualSwitchSpec
-	GroupSpec     *types.HostPortGroupSpec
-}
-
-// foreseenEdit has one object to a record, so that forks do not overwrite each other's.
-type foreseenEdit struct {
-	core.Gives[hostEdit]
-	Host site.Ref
-	What string
-}
-
-func (e hostEdit) object() string {
-	if e.Group != "" {
-		return fmt.Sprintf("port group %q", e.Group)
-	}
-	return fmt.Sprintf("switch %q", e.Switch)
-}
-
-func (e hostEdit) foresee(p *core.Plan) {
-	core.Foresee(p, foreseenEdit{Host: e.Host, What: e.object()}, e, "")
 }
 
 // readHost returns nil while the facts are Waiting, and for a host that is out of reach.
@@ -76,7 +43,8 @@ func readHost(f *core.Facts, entity *site.Entity) *host {
 	// vCenter answers for config from its own copy, which may trail a write. The network system asks the host.
 	if len(f.Done) > 0 {
 		fresh, _ := site.Read[mo.HostNetworkSystem](f, system, "networkInfo")
-		if info = core.Copy(fresh).NetworkInfo; info == nil {
+		info = core.Copy(fresh).NetworkInfo
+		if info == nil {
 			return nil
 		}
 	}
@@ -90,11 +58,6 @@ func readHost(f *core.Facts, entity *site.Entity) *host {
 	}
 	for _, group := range info.Portgroup {
 		h.groups[group.Spec.Name] = group.Spec
-	}
-	for _, edit := range core.AllForeseen(f, foreseenEdit{}) {
-		if edit.Host == entity.Ref {
-			h.apply(edit)
-		}
 	}
 	return h
 }
@@ -114,33 +77,6 @@ func adaptersOf(nics []types.HostVirtualNic, manager *types.HostVirtualNicManage
 		adapters[i] = adapter{nic, managing == nil || slices.Contains(managing, nic.Device)}
 	}
 	return adapters
-}
-
-func (h *host) apply(edit hostEdit) {
-	h.foreseen = append(h.foreseen, edit)
-	switch {
-	case edit.GroupSpec != nil:
-		h.groups[edit.Group] = *edit.GroupSpec
-	case edit.Group != "":
-		delete(h.groups, edit.Group)
-	case edit.SwitchSpec != nil:
-		h.switches[edit.Switch] = *edit.SwitchSpec
-	default:
-		delete(h.switches, edit.Switch)
-	}
-}
-
-// relyOn notes the earlier tasks' edits that the plan depends on.
-func (h *host) relyOn(f *core.Facts, matters func(hostEdit) bool) {
-	for _, edit := range h.foreseen {
-		switch {
-		case !matters(edit):
-		case edit.SwitchSpec == nil && edit.GroupSpec == nil:
-			f.RelyOn("the removal of " + edit.object())
-		default:
-			f.RelyOn(edit.object())
-		}
-	}
 }
 
 func (h *host) groupsOn(switchName string) []string {
@@ -165,20 +101,4 @@ func (h *host) network(s *site.Site, name string) *site.Entity {
 		}
 	}
 	return nil
-}
-
-// findHost also takes the address of a lone host, whose own name is often localhost.
-func findHost(s *site.Site, container *site.Entity, name, loneAddress string) (*site.Entity, error) {
-	if name = strings.TrimSpace(name); strings.EqualFold(name, loneAddress) {
-		name = ""
-	}
-	return s.Find(container, name, site.Host)
-}
-
-// loneAddress is the address that the task connects to, unless that is a vCenter.
-func loneAddress(f *core.Facts, address string) string {
-	if server, _ := core.Ask(f, site.About{}); server.VCenter {
-		return ""
-	}
-	return address
 }

@@ -26,7 +26,8 @@ func hostPolicy(from *types.HostNetworkPolicy) (p policy) {
 		}
 	}
 	if s := from.ShapingPolicy; s != nil {
-		if p.shaping.Enabled = s.Enabled; core.Or(s.Enabled, true) {
+		p.shaping.Enabled = s.Enabled
+		if core.Or(s.Enabled, true) {
 			p.shaping = Limits{s.Enabled, core.Given(s.AverageBandwidth / kilobit), core.Given(s.PeakBandwidth / kilobit), core.Given(s.BurstSize / kibibyte)}
 		}
 	}
@@ -43,7 +44,8 @@ func withHostPolicy(held types.HostNetworkPolicy, p policy) types.HostNetworkPol
 		held.NicTeaming = withHostTeaming(core.Copy(held.NicTeaming), p.teaming)
 	}
 	if s := p.shaping; !reflect.DeepEqual(s, was.shaping) {
-		if held.ShapingPolicy = (&types.HostNetworkTrafficShapingPolicy{Enabled: s.Enabled}); core.Or(s.Enabled, false) {
+		held.ShapingPolicy = &types.HostNetworkTrafficShapingPolicy{Enabled: s.Enabled}
+		if core.Or(s.Enabled, false) {
 			held.ShapingPolicy.AverageBandwidth, held.ShapingPolicy.PeakBandwidth = core.Or(s.Average, 0)*kilobit, core.Or(s.Peak, 0)*kilobit
 			held.ShapingPolicy.BurstSize = core.Or(s.Burst, 0) * kibibyte
 		}
@@ -58,7 +60,8 @@ func withHostTeaming(held *types.HostNicTeamingPolicy, t Teaming) *types.HostNic
 	held.Policy, held.NotifySwitches, held.RollingOrder = core.Or(t.LoadBalancing, ""), t.Notify, not(t.Failback)
 	criteria := core.Copy(held.FailureCriteria)
 	held.FailureCriteria, held.NicOrder = nil, nil
-	if criteria.CheckBeacon = checksBeacon(t.Detection); t.Detection != nil {
+	criteria.CheckBeacon = checksBeacon(t.Detection)
+	if t.Detection != nil {
 		held.FailureCriteria = criteria
 	}
 	if t.Active != nil {
@@ -84,7 +87,8 @@ func bridged(held types.BaseHostVirtualSwitchBridge, uplinks []string, probing b
 	}
 	bond, _ := held.(*types.HostVirtualSwitchBondBridge)
 	bond = core.Copy(bond)
-	if bond.NicDevice = uplinks; probing && bond.Beacon == nil {
+	bond.NicDevice = uplinks
+	if probing && bond.Beacon == nil {
 		bond.Beacon = &types.HostVirtualSwitchBeaconConfig{Interval: 1}
 	}
 	return bond

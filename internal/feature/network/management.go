@@ -69,17 +69,21 @@ func (h *host) guard(p *core.Plan, option string, before, after path) {
 				p.Warn("%s has an MTU of %d, and its larger frames will be dropped", vmk.Device, vmk.Spec.Mtu)
 			}
 		case len(had) > 0 && len(left) == 0:
-			p.Refuse("%s: this would cut off the management network, since %s on %q would have no uplink. Keep one of %s, or give it another uplink first",
-				option, vmk.Device, name, core.List(had))
+			p.Refuse("%s: %s on %q would have no uplink. Keep one of %s, or give it another uplink first",
+				option, cutsOff(vmk.Device), name, core.List(had))
 		case h.linked(had) && !h.linked(left):
-			p.Refuse("%s: this would cut off the management network, since %s on %q would have only %s, with no link. Connect it first, or keep one of %s",
-				option, vmk.Device, name, core.List(left), core.List(had))
+			p.Refuse("%s: %s on %q would have only %s, with no link. Connect it first, or keep one of %s",
+				option, cutsOff(vmk.Device), name, core.List(left), core.List(had))
 		case before.group.VlanId != after.group.VlanId:
 			refuseManagementVLAN(p, vmk.Device)
 		case shrinks:
 			p.Refuse("mtu: this could cut off the management network, since %s has an MTU of %d. Lower that first", vmk.Device, vmk.Spec.Mtu)
 		}
 	}
+}
+
+func cutsOff(adapter string) string {
+	return "this would cut off the management network, since " + adapter
 }
 
 // dropMootWarnings keeps a refused plan from warning of what it will not do.

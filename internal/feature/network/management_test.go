@@ -94,7 +94,7 @@ func TestManagementMayKeepItsLinkOnStandby(t *testing.T) {
 
 func TestOldSwitchGetsTheOldSecurityPolicy(t *testing.T) {
 	p := planOnOldSwitch(PortGroupOptions{Security: Security{Promiscuous: new(true)}.options()})
-	sent := settingOf(p.Actions[0].Step.(step.ReconfigureDVPortGroup).Spec.DefaultPortConfig)
+	sent := settingOf(p.Actions[0].Step.(step.Call).Request.(ReconfigureDVPortgroup_Task).Spec.DefaultPortConfig)
 	require.Nil(t, sent.MacManagementPolicy)
 	require.True(t, *sent.SecurityPolicy.AllowPromiscuous.Value && !sent.SecurityPolicy.Inherited)
 }

@@ -8,6 +8,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/permission"
+	"plumb.vmware/internal/site"
 )
 
 // inherited is the value that hands a setting back to the switch.
@@ -70,6 +71,14 @@ func (o *PortGroupOptions) Validate(bad func(option, problem string)) {
 	}
 }
 
+// checkName refuses the name of a new port group before the server does, or stores another.
+func checkName(name string) error {
+	if !site.FitsXML(name) {
+		return errors.New("holds a control character: take it out")
+	}
+	return site.CheckName(name)
+}
+
 func (o *PortGroupOptions) absent() bool { return o.State == "absent" }
 
 func (o *PortGroupOptions) learning() LearningOptions {
@@ -80,7 +89,7 @@ func (o *PortGroupOptions) learning() LearningOptions {
 }
 
 // Flag is a setting that is on, off or inherited.
-type Flag struct{ wish[bool] }
+type Flag struct{ choice[bool] }
 
 // UnmarshalText takes Ansible's words for true and false.
 func (f *Flag) UnmarshalText(text []byte) error {

@@ -8,24 +8,24 @@ import (
 	"plumb.vmware/internal/core"
 )
 
-// wish is what a task says of one setting: a value, that it be inherited, or nothing.
-type wish[T comparable] struct {
+// choice is what a task says of one setting: a value, that it be inherited, or nothing.
+type choice[T comparable] struct {
 	value   *T
 	inherit bool
 }
 
-func (w wish[T]) given() bool { return w.value != nil || w.inherit }
+func (w choice[T]) given() bool { return w.value != nil || w.inherit }
 
-func exactly[T comparable](value *T) wish[T] { return wish[T]{value: value} }
+func exactly[T comparable](value *T) choice[T] { return choice[T]{value: value} }
 
-func word(text string) wish[string] {
+func word(text string) choice[string] {
 	if text == inherited {
-		return wish[string]{inherit: true}
+		return choice[string]{inherit: true}
 	}
 	return exactly(core.Given(text))
 }
 
-func opposite(w wish[bool]) wish[bool] { return wish[bool]{not(w.value), w.inherit} }
+func opposite(w choice[bool]) choice[bool] { return choice[bool]{not(w.value), w.inherit} }
 
 // spelling holds the option names that differ between the two kinds of switch. A task may use
 // either; changes and refusals use those that are usual for the kind.
@@ -57,7 +57,7 @@ func (e *editor) section(option string, i Inheritance) section {
 	return section{e, option + ".", i.Inherited}
 }
 
-func settle[T comparable](s section, name string, own **T, parent *T, want wish[T]) {
+func setOverride[T comparable](s section, name string, own **T, parent *T, want choice[T]) {
 	next := *own
 	switch {
 	case want.value != nil:
@@ -82,22 +82,22 @@ func settle[T comparable](s section, name string, own **T, parent *T, want wish[
 
 func (e *editor) editSecurity(o SecurityOptions) {
 	s, own, parent := e.section(e.security, o.Inheritance), &e.own.security, e.parent.security
-	settle(s, e.promiscuous, &own.Promiscuous, parent.Promiscuous, o.Promiscuous.wish)
-	settle(s, "forged_transmits", &own.ForgedTransmits, parent.ForgedTransmits, o.ForgedTransmits.wish)
-	settle(s, "mac_changes", &own.MACChanges, parent.MACChanges, o.MACChanges.wish)
+	setOverride(s, e.promiscuous, &own.Promiscuous, parent.Promiscuous, o.Promiscuous.choice)
+	setOverride(s, "forged_transmits", &own.ForgedTransmits, parent.ForgedTransmits, o.ForgedTransmits.choice)
+	setOverride(s, "mac_changes", &own.MACChanges, parent.MACChanges, o.MACChanges.choice)
 }
 
 func (e *editor) editTeaming(o TeamingOptions, uplinks []string) {
 	s, own, parent := e.section(e.teaming, o.Inheritance), &e.own.teaming, e.parent.teaming
-	settle(s, e.balancing, &own.LoadBalancing, parent.LoadBalancing, word(o.LoadBalancing))
-	settle(s, "network_failure_detection", &own.Detection, parent.Detection, word(o.Detection))
-	settle(s, "notify_switches", &own.Notify, parent.Notify, o.Notify.wish)
-	settle(s, "inbound_policy", &own.Inbound, parent.Inbound, o.Inbound.wish)
+	setOverride(s, e.balancing, &own.LoadBalancing, parent.LoadBalancing, word(o.LoadBalancing))
+	setOverride(s, "network_failure_detection", &own.Detection, parent.Detection, word(o.Detection))
+	setOverride(s, "notify_switches", &own.Notify, parent.Notify, o.Notify.choice)
+	setOverride(s, "inbound_policy", &own.Inbound, parent.Inbound, o.Inbound.choice)
 	if rolling := not(own.Failback); o.RollingOrder.given() {
-		settle(s, "rolling_order", &rolling, not(parent.Failback), o.RollingOrder.wish)
+		setOverride(s, "rolling_order", &rolling, not(parent.Failback), o.RollingOrder.choice)
 		own.Failback = not(rolling)
 	} else {
-		settle(s, "failback", &own.Failback, parent.Failback, o.Failback.wish)
+		setOverride(s, "failback", &own.Failback, parent.Failback, o.Failback.choice)
 	}
 	switch now := own.over(parent); {
 	case o.inheritsOrder() || core.Or(o.Inherited, false):
@@ -141,10 +141,10 @@ func (e *editor) setOrder(active, standby []string) {
 
 func (e *editor) editShaping(option string, o ShapingOptions, own *Limits, parent Limits) {
 	s := e.section(option, o.Inheritance)
-	settle(s, "enabled", &own.Enabled, parent.Enabled, exactly(o.Enabled))
-	settle(s, "average_bandwidth", &own.Average, parent.Average, exactly(o.Average))
-	settle(s, "peak_bandwidth", &own.Peak, parent.Peak, exactly(o.Peak))
-	settle(s, "burst_size", &own.Burst, parent.Burst, exactly(o.Burst))
+	setOverride(s, "enabled", &own.Enabled, parent.Enabled, exactly(o.Enabled))
+	setOverride(s, "average_bandwidth", &own.Average, parent.Average, exactly(o.Average))
+	setOverride(s, "peak_bandwidth", &own.Peak, parent.Peak, exactly(o.Peak))
+	setOverride(s, "burst_size", &own.Burst, parent.Burst, exactly(o.Burst))
 	switch now := own.over(parent); {
 	case o.Limits == Limits{} || !core.Or(now.Enabled, false):
 	case now.Average == nil || now.Peak == nil || now.Burst == nil:

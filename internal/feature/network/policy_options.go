@@ -73,7 +73,7 @@ func (o *TeamingOptions) Validate(bad func(option, problem string)) {
 	if ordered && o.inheritsOrder() {
 		bad("", "has one list of uplinks inherited and the other given, but the two go together: give both, or neither")
 	}
-	if back, rolling := o.Failback.wish, opposite(o.RollingOrder.wish); back.given() && rolling.given() && !same(back.value, rolling.value) {
+	if back, rolling := o.Failback.choice, opposite(o.RollingOrder.choice); back.given() && rolling.given() && !same(back.value, rolling.value) {
 		bad("rolling_order", "is the opposite of failback, and the two disagree: give only one")
 	}
 }

@@ -1,16 +1,13 @@
 package network
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/module"
 )
-
-// hostsAtOnce is how many hosts a standard port group is written to at a time.
-const hostsAtOnce = 16
 
 type portGroupArgs struct {
 	module.Connection
@@ -24,12 +21,8 @@ type portGroupResult struct {
 }
 
 type hostOutcome struct {
-	Name      string        `json:"name" doc:"The host."`
-	Changed   bool          `json:"changed" doc:"Whether anything changed on it."`
-	Failed    bool          `json:"failed" doc:"Whether the task failed on it."`
-	Msg       string        `json:"msg,omitempty" doc:"Why it failed."`
-	Changes   []core.Change `json:"changes" doc:"What changed on it."`
-	PortGroup any           `json:"portgroup" doc:"The port group on this host, with the keys of I(portgroup)."`
+	module.HostOutcome
+	PortGroup any `json:"portgroup" doc:"The port group on this host, with the keys of I(portgroup)."`
 }
 
 var portGroupDoc = module.Doc{
@@ -91,37 +84,20 @@ var portGroupDoc = module.Doc{
 var PortGroupModule = module.Define(portGroupDoc, runPortGroup)
 
 func runPortGroup(ctx context.Context, s *module.Session, args *portGroupArgs) (portGroupResult, error) {
-	work, err := core.Observe(ctx, s.Runner, func(f *core.Facts) (Work, error) { return args.Survey(f, args.Hostname.Host) })
+	survey := func(f *core.Facts) (Work, error) { return args.Survey(f, args.Hostname.Host) }
+	work, err := core.Observe(ctx, s.Runner, survey)
 	if err != nil {
-		return portGroupResult{Result: s.Report()}, fmt.Errorf("port group %q: %w", args.Name, err)
+		return portGroupResult{Result: s.Report()}, fmt.Errorf("%s: %w", groupText(args.Name), err)
 	}
-	s.Parallel = hostsAtOnce
-	return reportPortGroup(s, work.Hosts, core.Converge(ctx, s.Runner, work.Jobs...))
-}
-
-func reportPortGroup(s *module.Session, hosts []string, outcomes []core.Outcome[*PortGroup]) (result portGroupResult, err error) {
-	var reports []core.Report
-	var changes []core.Change
-	for i, outcome := range outcomes {
-		reports, err = append(reports, outcome.Report), errors.Join(err, outcome.Err)
-		if result.PortGroup == nil {
-			result.PortGroup = outcome.State
-		}
-		if hosts == nil {
-			continue
-		}
-		host := hostOutcome{Name: hosts[i], Changed: outcome.Changed, Changes: outcome.Changes, PortGroup: outcome.State}
-		if outcome.Err != nil {
-			host.Failed, host.Msg = true, outcome.Err.Error()
-		}
-		result.Hosts = append(result.Hosts, host)
-		for _, change := range outcome.Changes {
-			change.Path = "hosts[" + host.Name + "]." + change.Path
-			changes = append(changes, change)
-		}
+	if work.Hosts == nil && len(work.Jobs) == 1 {
+		result, outcome := module.Converge(ctx, s, work.Jobs[0])
+		return portGroupResult{Result: result, PortGroup: outcome.State}, outcome.Err
 	}
-	if result.Result = s.Report(reports...); len(hosts) > 1 && changes != nil {
-		result.Changes = changes
+	done, err := module.ConvergeHosts(ctx, s, work.Hosts, work.Jobs)
+	result := portGroupResult{Result: done.Result}
+	for i, state := range done.States {
+		result.PortGroup = cmp.Or(result.PortGroup, state)
+		result.Hosts = append(result.Hosts, hostOutcome{done.Hosts[i], state})
 	}
 	return result, err
 }

@@ -1,6 +1,7 @@
 package network
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -9,7 +10,6 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // The managed types of the two kinds of port group.
@@ -22,17 +22,21 @@ type standard struct {
 	all []*site.Entity
 	// grants is set in the one job of a datacenter that sees to the permissions.
 	grants bool
+	// predictsNetwork is set in one job of a datacenter that makes or deletes the port group. If all
+	// predicted the network that they share, they would have to take turns.
+	predictsNetwork bool
 }
 
 func (j standard) plan(f *core.Facts, p *core.Plan) *PortGroup {
 	s, _ := site.Load(f, site.Settled{})
 	h := readHost(f, j.on)
 	if h == nil || s == nil {
-		p.Refused("", errDisconnected)
+		p.Refused("", site.ErrDisconnected)
 		return nil
 	}
 	held, exists := h.group(s, j.Name)
-	h.relyOn(f, func(e hostEdit) bool { return e.Group == j.Name || e.Group == "" && e.Switch == j.Switch })
+	h.groupEntry(cmp.Or(held.Name, j.Name)).RelyOn(f)
+	h.switchEntry(j.Switch).RelyOn(f)
 	vswitch, hasSwitch := h.switches[j.Switch]
 	switch elsewhere := exists && held.VswitchName != j.Switch; {
 	case j.absent() && elsewhere:
@@ -63,27 +67,35 @@ func (j standard) converge(f *core.Facts, p *core.Plan, s *site.Site, h *host, b
 	network := h.network(s, j.Name)
 	switch {
 	case !exists:
-		p.Refused("portgroup_name", site.CheckName(j.Name))
+		p.Refused("portgroup_name", checkName(j.Name))
 		after.group.Name, after.group.VswitchName = j.Name, j.Switch
-		p.Do(step.AddPortGroup{System: h.system, Spec: after.group}, append([]core.Change{creation}, asNew(e.Changes)...)...)
-		if network == nil {
-			datacenter := s.Above(h.Ref, site.Datacenter).Ref
-			network = &site.Entity{Ref: site.PlannedRef(standardType, datacenter.Value+"/"+j.Name), Name: j.Name, Parent: datacenter, Usable: true}
-			site.PredictEntity(p, network)
-		}
-		site.ForeseeReach(p, network.Ref, h.Ref, true)
+		p.Do(h.addPortGroup(after.group), append([]core.Change{creation}, asNew(e.Changes)...)...)
+		network = j.predictNetwork(p, s, network)
 	case len(e.Changes) > 0 && len(p.Refusals) == 0:
 		h.guard(p, "teaming", before, after)
-		p.Do(step.UpdatePortGroup{System: h.system, From: before.group, To: after.group}, e.Changes...)
+		p.Do(h.updatePortGroup(before.group, after.group), e.Changes...)
 	}
 	if len(p.Actions) > 0 {
-		hostEdit{Host: h.Ref, Switch: j.Switch, Group: after.group.Name, GroupSpec: &after.group}.foresee(p)
-		core.Foresee(p, site.ForeseenVLAN{Network: core.Copy(network).Ref, Host: h.Ref}, after.group.VlanId, "")
+		h.predictGroup(p, after.group)
 	}
 	if j.grants && j.Wanted() {
 		j.grant(f, p, h, network)
 	}
 	return standardState(j.Name, after)
+}
+
+// predictNetwork has the host join the port group's network, which is made if it is nil.
+func (j standard) predictNetwork(p *core.Plan, s *site.Site, network *site.Entity) *site.Entity {
+	if network == nil {
+		datacenter := s.Above(j.on.Ref, site.Datacenter).Ref
+		ref := site.PlannedRef(standardType, datacenter.Value+"/"+j.Name)
+		network = &site.Entity{Ref: ref, Name: j.Name, Parent: datacenter, Usable: true}
+	}
+	if j.predictsNetwork {
+		site.PredictEntity(p, network)
+	}
+	site.PredictEntry(p, networkEntry(j.on.Ref, network.Ref), network.Ref, "")
+	return network
 }
 
 func (j standard) grant(f *core.Facts, p *core.Plan, h *host, network *site.Entity) {
@@ -100,23 +112,32 @@ func (j standard) grant(f *core.Facts, p *core.Plan, h *host, network *site.Enti
 }
 
 func (j standard) remove(f *core.Facts, p *core.Plan, s *site.Site, h *host, held types.HostPortGroupSpec) {
-	if users := h.users(f, h.network(s, j.Name), held.Name); len(users) > 0 {
+	network := h.network(s, j.Name)
+	if users := h.users(f, network, held.Name); len(users) > 0 {
 		refuseInUse(p, users)
 	}
-	p.Do(step.RemovePortGroup{System: h.system, Name: held.Name, Switch: j.Switch}, deletion)
-	hostEdit{Host: h.Ref, Switch: j.Switch, Group: held.Name}.foresee(p)
-	network := h.network(s, j.Name)
+	p.Do(h.removePortGroup(held), deletion)
+	p.Affect(site.PortGroupKey(h.Ref, j.Name))
+	h.predictNoGroup(p, held)
 	if network == nil {
 		return
 	}
-	site.ForeseeReach(p, network.Ref, h.Ref, false)
-	read, _ := site.Read[mo.Network](f, network.Ref, "host")
-	stays := slices.ContainsFunc(slices.Concat(core.Copy(read).Host, network.ExtraHosts), func(host site.Ref) bool {
-		return network.ReachedBy(host, true) && !slices.ContainsFunc(j.all, func(e *site.Entity) bool { return e.Ref == host })
-	})
-	if !stays {
-		foreseeGone(p, network.Ref)
+	site.PredictNoEntry(p, networkEntry(h.Ref, network.Ref), "")
+	if j.predictsNetwork && !j.keptElsewhere(f, s, network) {
+		site.PredictRemoval(p, network)
 	}
+}
+
+// keptElsewhere reports whether a host that the task leaves alone has the network.
+func (j standard) keptElsewhere(f *core.Facts, s *site.Site, network *site.Entity) (kept bool) {
+	for _, other := range s.All(s.Above(j.on.Ref, site.Datacenter), site.Host) {
+		if slices.ContainsFunc(j.all, func(e *site.Entity) bool { return e.Ref == other.Ref }) {
+			continue
+		}
+		read, _ := core.Ask(f, site.Object[mo.HostSystem]{Ref: other.Ref, Properties: "network", Partial: true})
+		kept = kept || slices.Contains(core.Copy(read).Network, network.Ref)
+	}
+	return kept
 }
 
 func (j standard) standardVLAN(p *core.Plan, held int32) *int32 {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
@@ -18,7 +17,7 @@ type Work struct {
 
 // Survey finds the kind of switch and the hosts. Address is that of the server.
 func (o *PortGroupOptions) Survey(f *core.Facts, address string) (Work, error) {
-	address = loneAddress(f, address)
+	address = site.LoneAddress(f, address)
 	s, _ := site.Load(f, site.Settled{})
 	if f.Waiting() {
 		return Work{}, nil
@@ -74,7 +73,7 @@ func (o *PortGroupOptions) findHosts(s *site.Site, container *site.Entity, addre
 		}
 	}
 	for _, name := range o.Hosts {
-		host, err := findHost(s, container, name, address)
+		host, err := s.FindHost(container, name, address)
 		if err != nil {
 			return nil, fmt.Errorf("hosts: %w", err)
 		}
@@ -98,33 +97,25 @@ func (o *PortGroupOptions) isStandard(f *core.Facts, hosts []*site.Entity) (foun
 // surveyHosts plans for every host, so that what one of them refuses is done on none: a cluster
 // whose hosts differ in a port group cannot move its VMs. A host that is out of reach fails alone.
 func (o *PortGroupOptions) surveyHosts(f *core.Facts, s *site.Site, hosts []*site.Entity) (work Work, err error) {
-	var reasons []string
-	refusing, granting := map[string][]string{}, map[*site.Entity]bool{}
+	var refusals site.HostRefusals
+	// The hosts of a datacenter share one network, and its permissions.
+	granted, predicted := map[*site.Entity]bool{}, map[*site.Entity]bool{}
 	for _, entity := range hosts {
-		job, reachable := standard{PortGroupOptions: o, on: entity, all: hosts}, readHost(f, entity) != nil
-		// The hosts of a datacenter share one network, and its permissions.
-		if datacenter := s.Above(entity.Ref, site.Datacenter); !granting[datacenter] && (reachable || f.Waiting()) {
-			job.grants, granting[datacenter] = true, true
-		}
-		work.Hosts = append(work.Hosts, entity.Name)
-		work.Jobs = append(work.Jobs, core.Job[*PortGroup]{Subject: fmt.Sprintf("port group %q on %s", o.Name, entity), Plan: job.plan})
-		var trial core.Plan
-		if reachable {
+		datacenter := s.Above(entity.Ref, site.Datacenter)
+		job := standard{PortGroupOptions: o, on: entity, all: hosts}
+		if readHost(f, entity) != nil {
+			job.grants, job.predictsNetwork = !granted[datacenter], !predicted[datacenter]
+			var trial core.Plan
 			job.plan(f, &trial)
+			refusals.Add(entity, trial.Refusals)
+			granted[datacenter] = true
+			predicted[datacenter] = predicted[datacenter] || slices.ContainsFunc(trial.Changes(), changesState)
 		}
-		for _, reason := range trial.Refusals {
-			if refusing[reason] = append(refusing[reason], entity.Name); len(refusing[reason]) == 1 {
-				reasons = append(reasons, reason)
-			}
-		}
+		subject := fmt.Sprintf("%s on %s", groupText(o.Name), entity)
+		work.Hosts = append(work.Hosts, entity.Name)
+		work.Jobs = append(work.Jobs, core.Job[*PortGroup]{Subject: subject, Plan: job.plan})
 	}
-	if len(reasons) == 0 {
-		return work, nil
-	}
-	for i, reason := range reasons {
-		if len(refusing[reason]) < len(hosts) {
-			reasons[i] = fmt.Sprintf("on %s: %s", core.List(refusing[reason]), reason)
-		}
-	}
-	return Work{}, errors.New(strings.Join(reasons, "\n"))
+	return work, refusals.Err(len(hosts))
 }
+
+func changesState(c core.Change) bool { return c.Path == creation.Path }

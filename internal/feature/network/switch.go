@@ -12,18 +12,18 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 const defaultMTU, defaultPorts, longestSwitchName = 1500, 128, 32
 
 // Job converges the switch. Address is that of the server.
 func (o *SwitchOptions) Job(address string) core.Job[*Switch] {
-	subject := fmt.Sprintf("switch %q", o.Name)
+	subject := switchText(o.Name)
 	if o.Host != "" {
 		subject += fmt.Sprintf(" on host %q", o.Host)
 	}
-	return core.Job[*Switch]{Subject: subject, Plan: func(f *core.Facts, p *core.Plan) *Switch { return o.plan(f, p, loneAddress(f, address)) }}
+	plan := func(f *core.Facts, p *core.Plan) *Switch { return o.plan(f, p, site.LoneAddress(f, address)) }
+	return core.Job[*Switch]{Subject: subject, Plan: plan}
 }
 
 func (o *SwitchOptions) plan(f *core.Facts, p *core.Plan, address string) *Switch {
@@ -35,19 +35,20 @@ func (o *SwitchOptions) plan(f *core.Facts, p *core.Plan, address string) *Switc
 	if p.Refused("datacenter", err) {
 		return nil
 	}
-	entity, err := findHost(s, datacenter, o.Host, address)
+	entity, err := s.FindHost(datacenter, o.Host, address)
 	if p.Refused("esxi_hostname", err) {
 		return nil
 	}
 	h := readHost(f, entity)
 	if h == nil {
-		p.Refused("", errDisconnected)
+		p.Refused("", site.ErrDisconnected)
 		return nil
 	}
-	h.relyOn(f, func(e hostEdit) bool { return e.Switch == o.Name && (e.Group == "" || o.State == "absent") })
+	h.switchEntry(o.Name).RelyOn(f)
 	held, exists := h.switches[o.Name]
+	sameName := func(e *site.Entity) bool { return e.Name == o.Name }
 	switch {
-	case !exists && slices.ContainsFunc(s.All(s.Above(h.Ref, site.Datacenter), site.Switch), func(e *site.Entity) bool { return e.Name == o.Name }):
+	case !exists && slices.ContainsFunc(s.All(s.Above(h.Ref, site.Datacenter), site.Switch), sameName):
 		p.Refuse("switch: that is the name of a distributed switch, and this module manages standard ones. Choose another name")
 	case o.State != "absent":
 		return o.converge(p, h, held, exists)
@@ -60,11 +61,13 @@ func (o *SwitchOptions) plan(f *core.Facts, p *core.Plan, address string) *Switc
 // converge makes a bare switch first if there is none, since only the host knows its default policy.
 func (o *SwitchOptions) converge(p *core.Plan, h *host, held types.HostVirtualSwitchSpec, exists bool) *Switch {
 	if !exists {
-		if len(o.Name) > longestSwitchName || strings.Contains(o.Name, "/") || strings.ContainsFunc(o.Name, unicode.IsControl) {
-			p.Refuse("switch: a host takes a name of at most %d bytes, with no slash or control character. Choose another", longestSwitchName)
+		unfit := strings.Contains(o.Name, "/") || strings.ContainsFunc(o.Name, unicode.IsControl)
+		if len(o.Name) > longestSwitchName || unfit || !site.FitsXML(o.Name) {
+			p.Refuse("switch: a host takes a name of at most %d bytes, with no slash or control character. "+
+				"Choose another", longestSwitchName)
 		}
 		held.NumPorts = core.Or(o.Ports, defaultPorts)
-		p.Do(step.AddSwitch{System: h.system, Name: o.Name, Ports: held.NumPorts}, creation, core.Change{Path: "number_of_ports", After: held.NumPorts})
+		p.Do(h.addSwitch(o.Name, held.NumPorts), creation, core.Change{Path: "number_of_ports", After: held.NumPorts})
 	}
 	next, changes := o.edit(p, h, held)
 	if !exists {
@@ -78,11 +81,11 @@ func (o *SwitchOptions) converge(p *core.Plan, h *host, held types.HostVirtualSw
 		for _, name := range h.groupsOn(o.Name) {
 			h.guard(p, option, path{h.groups[name], held}, path{h.groups[name], next})
 		}
-		p.Do(step.UpdateSwitch{System: h.system, Name: o.Name, From: held, To: next}, changes...)
+		p.Do(h.updateSwitch(o.Name, held, next), changes...)
 	}
 	dropMootWarnings(p)
 	if len(p.Actions) > 0 {
-		hostEdit{Host: h.Ref, Switch: o.Name, SwitchSpec: &next}.foresee(p)
+		h.predictSwitch(p, o.Name, next)
 	}
 	now := hostPolicy(next.Policy)
 	now.teaming.Active, now.teaming.Standby = listed(now.teaming.Active), listed(now.teaming.Standby)
@@ -153,9 +156,11 @@ func (o *SwitchOptions) wantedUplinks(p *core.Plan, h *host, had []string) []str
 
 // remove refuses a switch that is not empty, since the host would delete its port groups with it.
 func (o *SwitchOptions) remove(f *core.Facts, p *core.Plan, s *site.Site, h *host) {
+	h.relyOnEmptying(f, o.Name)
 	if groups := h.groupsOn(o.Name); len(groups) > 0 {
 		var users []user
 		for _, name := range groups {
+			h.groupEntry(name).RelyOn(f)
 			users = append(users, h.users(f, h.network(s, name), name)...)
 		}
 		inUse := ""
@@ -164,6 +169,6 @@ func (o *SwitchOptions) remove(f *core.Facts, p *core.Plan, s *site.Site, h *hos
 		}
 		p.Refuse("it is not deleted, since it has the port groups %s%s. Delete them first, with vsphere_portgroup", core.List(groups), inUse)
 	}
-	p.Do(step.RemoveSwitch{System: h.system, Name: o.Name}, deletion)
-	hostEdit{Host: h.Ref, Switch: o.Name}.foresee(p)
+	p.Do(h.removeSwitch(o.Name), deletion)
+	site.PredictNoEntry(p, h.switchEntry(o.Name), "the removal of "+switchText(o.Name))
 }

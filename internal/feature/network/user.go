@@ -30,7 +30,8 @@ func listUsers(users []user) string {
 	for _, u := range users {
 		names = append(names, u.name)
 	}
-	if slices.Sort(names); len(names) > limit {
+	slices.Sort(names)
+	if len(names) > limit {
 		names = append(names[:limit], fmt.Sprintf("and %d more", len(users)-limit))
 	}
 	return strings.Join(names, ", ")
@@ -49,17 +50,17 @@ func vmsOn(f *core.Facts, network *site.Entity, onHost site.Ref) []user {
 		refs = slices.Clone(read.Vm)
 	}
 	here := func(host site.Ref) bool { return onHost.Value == "" || host.Value == "" || host == onHost }
-	for _, foreseen := range site.PredictedVMs(f) {
-		vm, ports := foreseen.VM, 0
+	for _, predicted := range site.PredictedVMs(f) {
+		vm, ports := predicted.VM, 0
 		if vm != nil && here(vm.Host()) {
 			ports = portsOn(network, vm.Config)
 		}
 		if ports > 0 {
 			users = append(users, user{name: fmt.Sprintf("VM %q", vm.Name), ports: ports})
 		}
-		if i := slices.Index(refs, foreseen.Ref); i >= 0 {
+		if i := slices.Index(refs, predicted.Ref); i >= 0 {
 			refs = slices.Delete(refs, i, i+1)
-			core.Predicted(f, site.VMAt{Ref: foreseen.Ref}) // notes that the plan relies on it
+			core.Predicted(f, site.VMAt{Ref: predicted.Ref}) // notes that the plan relies on it
 		}
 	}
 	for _, ref := range refs {

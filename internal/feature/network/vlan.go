@@ -28,7 +28,8 @@ var vlanRange = regexp.MustCompile(`^0*(\d{1,9})(?:\.0+)?(?:\s*[-–]\s*0*(\d{1,
 func ParseVLANs(text string) (VLANs, error) {
 	var ranges []types.NumericRange
 	for part := range strings.SplitSeq(text, ",") {
-		if part = strings.TrimSpace(part); part == "" {
+		part = strings.TrimSpace(part)
+		if part == "" {
 			continue
 		}
 		match := vlanRange.FindStringSubmatch(part)
@@ -74,7 +75,8 @@ func (v VLANs) is(id int32) bool { return v.single() && v[0].Start == id }
 func (v VLANs) String() string {
 	parts := make([]string, len(v))
 	for i, r := range v {
-		if parts[i] = fmt.Sprint(r.Start); r.End != r.Start {
+		parts[i] = fmt.Sprint(r.Start)
+		if r.End != r.Start {
 			parts[i] += fmt.Sprint("-", r.End)
 		}
 	}
@@ -98,7 +100,8 @@ func (o *VLANOption) UnmarshalArg(raw any) (err error) {
 		text += ","
 	}
 	text = strings.TrimSpace(text)
-	if o.Inherit = strings.EqualFold(text, inherited); !o.Inherit && text != "" {
+	o.Inherit = strings.EqualFold(text, inherited)
+	if !o.Inherit && text != "" {
 		o.IDs, err = ParseVLANs(text)
 	}
 	return err

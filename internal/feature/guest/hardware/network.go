@@ -78,11 +78,6 @@ func (n NICEntry) fits(f *core.Facts, s *site.Site, host site.Ref, network *site
 
 // vlanOf is -1 for a network that has no one VLAN.
 func vlanOf(f *core.Facts, host site.Ref, network *site.Entity) int32 {
-	for _, on := range []site.Ref{host, {}} {
-		if vlan, ok := core.Foreseen(f, site.ForeseenVLAN{Network: network.Ref, Host: on}); ok {
-			return vlan
-		}
-	}
 	switch network.Ref.Type {
 	case "DistributedVirtualPortgroup":
 		group, _ := site.Read[mo.DistributedVirtualPortgroup](f, network.Ref, "config.defaultPortConfig")

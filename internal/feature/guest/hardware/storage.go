@@ -24,7 +24,7 @@ func Reach(f *core.Facts, s *site.Site, host site.Ref, kind site.Kind) []*site.E
 		reached[ref] = true
 	}
 	return slices.DeleteFunc(s.All(nil, kind), func(e *site.Entity) bool {
-		return e.Uplink || !e.ReachedBy(host, reached[e.Ref])
+		return e.Uplink || !reached[e.Ref]
 	})
 }
 
