@@ -26,12 +26,7 @@ var (
 
 // vimCmd runs vim-cmd with positional arguments. Success proves little: the runner reads the result back.
 func (c *connection) vimCmd(ctx context.Context, verb string, args ...string) (string, error) {
-	return c.vimCmdWith(ctx, verb, nil, args...)
-}
-
-// vimCmdWith is vimCmd for a verb that takes options.
-func (c *connection) vimCmdWith(ctx context.Context, verb string, options []string, args ...string) (string, error) {
-	out, err := c.exec(ctx, vimCommand(verb, options, args...), nil)
+	out, err := c.exec(ctx, vimCommand(verb, nil, args...), nil)
 	if err != nil {
 		return "", err
 	}

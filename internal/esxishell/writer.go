@@ -65,12 +65,6 @@ func (w *Writer) stepTable() step.Table {
 	step.Do(t, w.revertToSnapshot)
 	step.Do(t, w.removeSnapshot, withoutChildren)
 	step.Do(t, w.removeAllSnapshots)
-
-	step.Make(t, w.createPool)
-	step.Do(t, w.allocate)
-	step.Do(t, w.deletePool)
-	step.Do(t, w.grant)
-	step.Do(t, w.revoke)
 	return t
 }
 

@@ -1,7 +1,10 @@
 package site
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,6 +22,16 @@ func Segments(path string) []string {
 	return names
 }
 
+var notInXML = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]`)
+
+// CheckText refuses a text that no request can carry, since XML has no way to write one of its characters.
+func CheckText(text string) error {
+	if notInXML.MatchString(text) {
+		return errors.New("holds a control character: take it out")
+	}
+	return nil
+}
+
 // CheckPath refuses a path with a name that the inventory would not take.
 func CheckPath(path string) error {
 	names := Segments(path)
@@ -29,7 +42,7 @@ func CheckPath(path string) error {
 		if name == "." || name == ".." {
 			return fmt.Errorf("may not hold %q: write the path from its top", name)
 		}
-		if err := CheckName(name); err != nil {
+		if err := cmp.Or(CheckName(name), CheckText(name)); err != nil {
 			return fmt.Errorf("has a part that %w", err)
 		}
 	}
@@ -44,7 +57,9 @@ func (s *Site) Children(container Ref) []*Entity {
 			found = append(found, e)
 		}
 	}
-	slices.SortFunc(found, func(a, b *Entity) int { return strings.Compare(a.Name+"/"+a.Ref.Value, b.Name+"/"+b.Ref.Value) })
+	slices.SortFunc(found, func(a, b *Entity) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.Ref.Value, b.Ref.Value))
+	})
 	return found
 }
 
@@ -54,11 +69,16 @@ type Trail struct {
 	Missing []string
 }
 
+// Found reports whether the whole path exists.
+func (t Trail) Found() bool { return t.Last != nil && len(t.Missing) == 0 }
+
 // Follow goes down from an entity through its children of some kinds.
 func (s *Site) Follow(from *Entity, names []string, kinds ...Kind) Trail {
 	for ; len(names) > 0; names = names[1:] {
 		children := s.Children(from.Ref)
-		i := slices.IndexFunc(children, func(e *Entity) bool { return e.Name == names[0] && slices.Contains(kinds, e.Kind()) })
+		i := slices.IndexFunc(children, func(e *Entity) bool {
+			return e.Name == names[0] && slices.Contains(kinds, e.Kind())
+		})
 		if i < 0 {
 			break
 		}
@@ -89,20 +109,31 @@ func (s *Site) OneTrail(trails []Trail) (Trail, error) {
 
 // WarnOfNamesakes is for a path that leads to nothing to delete, although its last name stands further
 // down: community.vmware finds a pool or folder by its name at any depth.
-func (s *Site) WarnOfNamesakes(p *core.Plan, trail Trail, kind Kind) {
-	if trail.Last == nil || len(trail.Missing) == 0 {
-		return
-	}
-	for _, e := range s.All(trail.Last, kind) {
-		if e != trail.Last && e.Name == trail.Missing[len(trail.Missing)-1] {
-			p.Warn("nothing is at that path, and the %s %s stays. To delete that one, give its path", kind, s.Path(e.Ref))
+func (s *Site) WarnOfNamesakes(p *core.Plan, trails []Trail, kind Kind) {
+	for _, trail := range trails {
+		for _, e := range s.All(trail.Last, kind) {
+			if e != trail.Last && e.Name == trail.Missing[len(trail.Missing)-1] {
+				p.Warn("nothing is at that path, and the %s %s stays. To delete that one, give its path",
+					kind, s.Path(e.Ref))
+			}
 		}
 	}
 }
 
+// Claim makes the tasks of a run take turns at an entity, and has the plan wait for a task that writes one above it.
+// It goes by inventory path, which unlike a reference is the same before and after the entity is made.
+func (s *Site) Claim(f *core.Facts, p *core.Plan, ref Ref) {
+	key := func(ref Ref) core.Key { return core.Key{Object: Ref{Type: "InventoryPath", Value: s.Path(ref)}} }
+	for _, e := range s.lineage(ref) {
+		f.DependOn(key(e.Ref))
+	}
+	p.Affect(key(ref))
+}
+
 // PlanChild returns an entity that does not exist yet, and a site that has it.
 func (s *Site) PlanChild(parent Ref, managedType, name string) (*Site, *Entity) {
-	e := &Entity{Ref: PlannedRef(managedType, parent.Value+"/"+Escape(name)), Name: name, Parent: parent, Usable: true}
+	ref := PlannedRef(managedType, parent.Value+"/"+Escape(name))
+	e := &Entity{Ref: ref, Name: name, Parent: parent, Usable: true}
 	return s.With(e), e
 }
 
@@ -117,14 +148,15 @@ func (s *Site) With(e *Entity) *Site {
 // tasks of a dry run, and returns the VMs in it.
 func VMsIn(f *core.Facts, container Ref, listed []Ref) []Ref {
 	refs := slices.DeleteFunc(slices.Clone(listed), func(r Ref) bool { return r.Type != "VirtualMachine" })
-	for _, foreseen := range PredictedVMs(f) {
-		vm, i := foreseen.VM, slices.Index(refs, foreseen.Ref)
-		switch inside := vm != nil && (vm.Folder == container || vm.Pool == container || vm.VApp == container); {
+	for _, predicted := range PredictedVMs(f) {
+		vm, i := predicted.VM, slices.Index(refs, predicted.Ref)
+		inside := vm != nil && (vm.Folder == container || vm.Pool == container || vm.VApp == container)
+		switch {
 		case inside && i < 0:
-			refs = append(refs, foreseen.Ref)
+			refs = append(refs, predicted.Ref)
 		case !inside && i >= 0:
 			refs = slices.Delete(refs, i, i+1)
-			core.Predicted(f, VMAt{Ref: foreseen.Ref}) // the plan relies on its leaving
+			core.Predicted(f, VMAt{Ref: predicted.Ref}) // the plan relies on its leaving
 		}
 	}
 	return refs
@@ -134,7 +166,7 @@ func VMsIn(f *core.Facts, container Ref, listed []Ref) []Ref {
 func (s *Site) Contents(f *core.Facts, container Ref, listed []Ref) []string {
 	var names []string
 	for _, ref := range VMsIn(f, container, listed) {
-		if vm, foreseen := core.Predicted(f, VMAt{Ref: ref}); foreseen {
+		if vm, predicted := core.Predicted(f, VMAt{Ref: ref}); predicted {
 			names = append(names, vm.Name)
 		} else if vm, _ := Read[mo.VirtualMachine](f, ref, "name"); vm != nil {
 			names = append(names, Unescape(vm.Name))

@@ -42,10 +42,6 @@ func (c *Client) stepTable() step.Table {
 
 	c.snapshotCalls(t)
 
-	c.poolCalls(t)
-	step.Make(t, c.createVApp)
-	step.Do(t, c.configureVApp)
-	step.Do(t, c.powerVApp)
 	step.Do(t, c.awaitVApp)
 	step.Do(t, c.awaitStartGroup)
 	step.Do(t, c.awaitForeignTask)

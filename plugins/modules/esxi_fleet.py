@@ -24,7 +24,8 @@ notes:
   - C(--diff) prints one block for each VM that changes. Ansible prints no diff for a task that fails, so read C(changes) then.
   - I(defaults) may give the entries 2,000,000 values in all.
   - A VM that has work to do is read and planned again when its turn comes. One that has none is reported as it was when the task began.
-  - Entries start in their order, but a clone waits for the entry of its I(template), and is not made if that fails.
+  - The VMs end as if the entries had run one by one, in the order written. Those that share no VM, file, name or MAC address run in parallel.
+  - Two things go before that order. A clone waits for the entry that creates its I(template), wherever that stands, and is not made if its template's entry fails. Places in I(autostart) are filled from the first.
   - 'For a rolling restart, set I(allow_power_cycling) and I(wait_for_ip_address): at most I(parallel) VMs are then down, not counting those that failed.'
   - After a signal no further VM is started. Running the task again finishes the rest.
 options:

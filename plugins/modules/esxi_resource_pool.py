@@ -21,7 +21,7 @@ attributes:
     support: full
 notes:
   - A pool that holds a VM, a vApp or another pool is not deleted.
-  - Only the server knows whether a reservation fits, so a dry run passes one that is too large.
+  - A reservation that the parent cannot give beside its other pools is refused, in a dry run too. Only the server counts what running VMs reserve.
   - A cluster holds pools only while DRS is on.
   - To put a VM into a pool, give C(resource_pool) to C(esxi_guest).
 options:

@@ -24,6 +24,7 @@ notes:
   - A clone has "(unfinished)" after its name until its disks have been read back and its properties are set. If the task is cut short, run it again.
   - vCenter cannot clone a vApp to eager-zeroed disks, so those are zeroed afterwards. On NFS and vSAN the storage decides the format, and a difference is a warning.
   - C(state=poweredon) on a vApp that runs in part starts the remaining members, in their order.
+  - An option that is read only at creation gives a warning if the vApp is seen to differ from it.
   - I(timeout) must be longer than the longest start or stop delay.
   - To create a VM inside a vApp, give the vApp's name to C(esxi_guest) as C(resource_pool).
   - A member is in the vApp's folder, and the vApp is its resource pool. An C(esxi_guest) task for it must name those, or neither.

@@ -3,8 +3,10 @@ package pool_test
 import (
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"testing"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/object"
 	"github.com/vmware/govmomi/vim25/mo"
@@ -145,5 +147,37 @@ func TestADryRunKnowsEarlierTasks(t *testing.T) {
 			result := r.Rehearse(module, step.task)
 			require.Equal(t, []bool{step.changed, step.failed}, []bool{result.Changed, result.Failed}, "%s: %s", step.task, result.Msg)
 		}
+	})
+}
+
+func TestAReservationThatCannotFitIsRefusedFirst(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		all := *rig.Named[mo.ResourcePool](r, "Resources").Config.MemoryAllocation.Reservation
+		r.Refused(module, map[string]any{"resource_pool": "a/b", "mem_reservation": all + 1}, "left to give")
+		r.Converge(module, map[string]any{"resource_pool": "a/b", "mem_reservation": all})
+		require.Equal(t, all, *rig.Named[mo.ResourcePool](r, "b").Config.MemoryAllocation.Reservation)
+		r.Refused(module, `{resource_pool: a/c, mem_reservation: 1}`, "only 0 left")
+		r.Refused(module, `{resource_pool: a, mem_expandable_reservations: false}`, "the pools in it reserve")
+		r.Refused(module, `resource_pool: "x/a\fb"`, "control character")
+	})
+}
+
+func TestForksOfOneRunTakeTurns(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Locks = t.TempDir()
+		args := r.Args(`{resource_pool: a/b, permissions: [{principal: '${USER}', role: ReadOnly}]}`)
+		var changed atomic.Int32
+		var forks sync.WaitGroup
+		for range 4 {
+			forks.Go(func() {
+				result := r.Invoke(t.Context(), module, args)
+				if assert.False(t, result.Failed, result.Msg) && result.Changed {
+					changed.Add(1)
+				}
+			})
+		}
+		forks.Wait()
+		require.EqualValues(t, 1, changed.Load())
+		require.Len(t, rig.Named[mo.ResourcePool](r, "b").Permission, 1)
 	})
 }

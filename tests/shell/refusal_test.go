@@ -30,7 +30,7 @@ func TestAStepThatAWriterLacksIsRefusedWhilePlanning(t *testing.T) {
 func TestOneRefusedStepStopsThePlanBeforeTheLogin(t *testing.T) {
 	r := freeHost(t)
 	w := newWriter(r)
-	for _, s := range []step.Step{step.CloneVM{}, step.Customize{}, step.CreateVApp{}, edit(r.VM("golden"), spec{SwapPlacement: "hostLocal"})} {
+	for _, s := range []step.Step{step.CloneVM{}, step.Customize{}, step.Import{}, edit(r.VM("golden"), spec{SwapPlacement: "hostLocal"})} {
 		require.ErrorContains(t, w.Check(t.Context(), []step.Step{creation("web"), s}), "cannot "+s.String()+" over SSH")
 	}
 	require.Zero(t, r.Lab.SSH().Stats().Connections)

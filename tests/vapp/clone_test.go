@@ -1,6 +1,9 @@
 package vapp_test
 
 import (
+	"slices"
+	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -125,4 +128,37 @@ func TestNetworksAreMappedToThoseInReach(t *testing.T) {
 	r.Refused(module, `{name: b, template: a, cluster: far}`, "network_mapping", `"10.0.0.0/24"`)
 	r.Converge(module, `{name: b, template: a, cluster: far, network_mapping: {10.0.0.0/24: 10.0.0.0/24}}`)
 	require.Equal(t, []types.ManagedObjectReference{far}, held(r, "b").Network)
+}
+
+func TestForksOfOneRunMakeOneClone(t *testing.T) {
+	r := vCenter(t)
+	r.Locks = t.TempDir()
+	args := r.Args(`{name: a, template: golden-app, state: poweredon}`)
+	results := make([]rig.Result, 3)
+	var forks sync.WaitGroup
+	for i := range results {
+		forks.Go(func() { results[i] = r.Invoke(t.Context(), module, args) })
+	}
+	forks.Wait()
+	for _, result := range results {
+		require.False(t, result.Failed, result.Msg)
+	}
+	require.Len(t, slices.DeleteFunc(results, func(result rig.Result) bool { return !result.Changed }), 1)
+	clones := slices.DeleteFunc(r.Lab.Requests(), func(s lab.Request) bool { return s.Method != "CloneVApp_Task" })
+	require.Len(t, clones, 1)
+}
+
+func TestWhatIsReadOnlyAtCreationWarnsIfItDiffers(t *testing.T) {
+	r := vCenter(t)
+	_, err := r.Lab.AddDistributedNetwork("DVS0", "other")
+	require.NoError(t, err)
+	const task = `{name: a, template: golden-app, datastore: pod1, disk_provisioning: thin, ` +
+		`esxi_hostname: DC0_C0_H1, network_mapping: {VM Network: other}}`
+	require.Empty(t, r.Change(module, task).Warnings)
+	require.Empty(t, r.Unchanged(module, task).Warnings)
+	for _, option := range []string{"datastore: nfs1", "disk_provisioning: thick", "network_mapping: {a: VM Network}"} {
+		warnings := r.Unchanged(module, `{name: a, template: golden-app, `+option+`}`).Warnings
+		require.Len(t, warnings, 1, option)
+		require.Contains(t, warnings[0], strings.Split(option, ":")[0]+": is read only at creation")
+	}
 }

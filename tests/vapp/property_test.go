@@ -32,15 +32,15 @@ func values(r *rig.Rig, name string) map[string]string {
 	return all
 }
 
-// everything is a result's text, with its records for later tasks unpacked.
+// everything is a result's text, with its predictions for later tasks unpacked.
 func everything(t *testing.T, result rig.Result) string {
 	var output struct {
-		Records []core.StoredPrediction `json:"_plumb_planned"`
+		Predictions []core.StoredPrediction `json:"_plumb_planned"`
 	}
 	require.NoError(t, json.Unmarshal([]byte(result.Text), &output))
 	text := result.Text
-	for _, record := range output.Records {
-		unpacked, err := io.ReadAll(flate.NewReader(bytes.NewReader(record.Answer)))
+	for _, prediction := range output.Predictions {
+		unpacked, err := io.ReadAll(flate.NewReader(bytes.NewReader(prediction.Answer)))
 		require.NoError(t, err)
 		text += string(unpacked)
 	}

@@ -33,7 +33,7 @@ type Appliance struct {
 type Member struct {
 	ID, Name, Annotation string
 	Properties           []types.VAppPropertyInfo
-	Startup              step.Startup
+	Startup              Startup
 	*Machine
 	Members []*Member
 }
@@ -90,7 +90,7 @@ func (a *Appliance) member(c *content, isVM bool, above map[string]string) (m *M
 		}
 		for _, s := range c.Startup {
 			if s.ID == child.ID {
-				member.Startup = step.Startup{Order: s.Order, StartDelay: s.StartDelay, WaitForGuest: s.WaitForGuest, StartAction: s.StartAction, StopDelay: s.StopDelay, StopAction: s.StopAction}
+				member.Startup = s.Startup
 			}
 		}
 		taken[member.Name], m.Members = true, append(m.Members, member)

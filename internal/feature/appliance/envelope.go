@@ -56,7 +56,12 @@ type item struct {
 }
 
 type startup struct {
-	ID           string  `xml:"id,attr"`
+	ID string `xml:"id,attr"`
+	Startup
+}
+
+// Startup is how a member starts and stops. Delays are in seconds.
+type Startup struct {
 	Order        *int32  `xml:"order,attr"`
 	StartDelay   *int32  `xml:"startDelay,attr"`
 	WaitForGuest *bool   `xml:"waitingForGuest,attr"`

@@ -26,11 +26,11 @@ func (a *Appliance) Environment(host types.AboutInfo) string {
 	}
 	values := valuesOf(a.Root.Properties, nil)
 	for _, p := range a.Root.Properties {
-		value, given := a.given[keyOf(p)]
+		value, given := a.given[KeyOf(p)]
 		if !given {
-			value = values["${"+keyOf(p)+"}"]
+			value = values["${"+KeyOf(p)+"}"]
 		}
-		lines = append(lines, `<Property oe:key="`+escape(keyOf(p))+`" oe:value="`+escape(value)+`"/>`)
+		lines = append(lines, `<Property oe:key="`+escape(KeyOf(p))+`" oe:value="`+escape(value)+`"/>`)
 	}
 	return strings.Join(append(lines, "</PropertySection>", "</Environment>"), "\n")
 }

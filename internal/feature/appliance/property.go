@@ -15,7 +15,6 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/feature/guest/hardware"
 )
 
 // declaration is a property with its whole key, which is class.id.instance.
@@ -30,7 +29,8 @@ func wholeKey(class, id, instance string) string {
 
 func (d declaration) key() string { return wholeKey(d.class, d.Key, d.instance) }
 
-func keyOf(p types.VAppPropertyInfo) string { return wholeKey(p.ClassId, p.Id, p.InstanceId) }
+// KeyOf is the name by which a guest knows a property.
+func KeyOf(p types.VAppPropertyInfo) string { return wholeKey(p.ClassId, p.Id, p.InstanceId) }
 
 func (c *content) declarations(option string) (all []declaration) {
 	for _, product := range c.Products {
@@ -93,32 +93,18 @@ func keysOf(declared []declaration) (keys []string) {
 }
 
 var (
-	notInXML     = regexp.MustCompile(`[\x00-\x08\x0b\x0c\x0e-\x1f\x{fffe}\x{ffff}]`)
 	lengthBound  = regexp.MustCompile(`(Min|Max)Len\((\d+)\)`)
 	valueMap     = regexp.MustCompile(`ValueMap\s*\{(.*)\}`)
 	valueMapItem = regexp.MustCompile(`"([^"]*)"|([^\s,"]+)`)
-	truthValues  = map[string]string{"true": "True", "yes": "True", "on": "True", "false": "False", "no": "False", "off": "False"}
 )
 
 // accept returns the value as the server spells it. No error repeats it.
 func (d declaration) accept(value string) (string, error) {
-	_, notInteger := strconv.ParseInt(value, 10, 64)
-	_, notReal := strconv.ParseFloat(value, 64)
-	switch kind := d.kind(); {
-	case len(value) >= hardware.ValueLimit:
-		return "", fmt.Errorf("has %d bytes, and must stay below the host's limit of %d. Shorten it", len(value), hardware.ValueLimit)
-	case notInXML.MatchString(value):
-		return "", errors.New("holds a control character, which cannot reach the guest. Take it out, or encode the value")
-	case value == "":
-		return "", nil
-	case kind == "boolean" && truthValues[strings.ToLower(value)] == "":
-		return "", errors.New("must be true or false")
-	case kind == "boolean":
-		return truthValues[strings.ToLower(value)], nil
-	case kind == "int" && notInteger != nil:
-		return "", errors.New("must be a whole number")
-	case kind == "real" && notReal != nil:
-		return "", errors.New("must be a number")
+	if d.kind() == "boolean" {
+		value = Truth(value)
+	}
+	if err := CheckValue(d.kind(), value); err != nil || value == "" {
+		return "", err
 	}
 	return d.qualify(value)
 }
@@ -188,7 +174,7 @@ func valuesOf(properties []types.VAppPropertyInfo, above map[string]string) map[
 	values := map[string]string{}
 	maps.Copy(values, above)
 	for _, p := range properties {
-		values["${"+keyOf(p)+"}"] = cmp.Or(p.Value, values[p.DefaultValue], p.DefaultValue)
+		values["${"+KeyOf(p)+"}"] = cmp.Or(p.Value, values[p.DefaultValue], p.DefaultValue)
 	}
 	return values
 }
@@ -196,11 +182,32 @@ func valuesOf(properties []types.VAppPropertyInfo, above map[string]string) map[
 // CheckKept reads back the task's values. The server never shows a password.
 func (a *Appliance) CheckKept(p *core.Plan, held []types.VAppPropertyInfo) {
 	for _, want := range a.Root.Properties {
-		i := slices.IndexFunc(held, func(have types.VAppPropertyInfo) bool { return keyOf(have) == keyOf(want) })
+		i := slices.IndexFunc(held, func(have types.VAppPropertyInfo) bool { return KeyOf(have) == KeyOf(want) })
 		if want.Value != "" && (i < 0 || want.Type != "password" && !sameText(cmp.Or(held[i].Value, held[i].DefaultValue), want.Value)) {
-			p.Refuse("ovf_properties[%s]: the server did not keep the value. Its task log may say why", keyOf(want))
+			p.Refuse("ovf_properties[%s]: the server did not keep the value. Its task log may say why", KeyOf(want))
 		}
 	}
 }
 
 func sameText(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
+
+// DifferentProperties lists the keys of ovf_properties that have another value among held. The server never
+// shows a password, nor does a prediction show any value.
+func (o *Options) DifferentProperties(held []types.VAppPropertyInfo) (keys []string) {
+	for _, key := range slices.Sorted(maps.Keys(o.OVFProperties)) {
+		want := o.OVFProperties[key]
+		found := slices.DeleteFunc(slices.Clone(held), func(p types.VAppPropertyInfo) bool {
+			return KeyOf(p) != key && p.Id != key
+		})
+		mayHold := func(p types.VAppPropertyInfo) bool {
+			have := cmp.Or(p.Value, p.DefaultValue)
+			unknown := have == core.Hidden || strings.HasPrefix(p.Type, "password")
+			chosen := p.Type == "boolean" || strings.HasPrefix(p.Type, "string[")
+			return unknown || sameText(have, want) || chosen && strings.EqualFold(Truth(have), Truth(want))
+		}
+		if want != "" && len(found) > 0 && !slices.ContainsFunc(found, mayHold) {
+			keys = append(keys, key)
+		}
+	}
+	return keys
+}

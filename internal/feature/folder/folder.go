@@ -53,22 +53,28 @@ func (spec *Spec) wholePath() string { return path.Join(spec.Parent, spec.Path) 
 func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 	server, known := core.Ask(f, site.About{})
 	if known && !server.VCenter {
-		p.Refuse("folders need vCenter, and this server is a lone ESXi host. Point hostname at a vCenter, or leave this task out")
+		p.Refuse("folders need vCenter, and this server is a lone ESXi host. " +
+			"Point hostname at a vCenter, or leave this task out")
 		return nil
 	}
 	s, known := site.Load(f, site.Whole{})
 	if !known {
 		return nil
 	}
-	trail, err := spec.locate(s)
+	trail, searched, err := spec.locate(s)
 	if p.Refused("", err) {
 		return nil
 	}
 	if spec.State == "absent" {
-		remove(f, p, s, trail)
+		if trail.Found() {
+			remove(f, p, s, trail.Last)
+		} else {
+			s.WarnOfNamesakes(p, searched, site.Folder)
+		}
 		return nil
 	}
-	s, folder := create(p, s, trail)
+	s, folder := create(f, p, s, trail)
+	s.Claim(f, p, folder.Ref)
 	if spec.Wanted() {
 		spec.permit(f, p, s, folder)
 	}
@@ -78,7 +84,7 @@ func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 	}
 }
 
-func create(p *core.Plan, s *site.Site, trail site.Trail) (*site.Site, *site.Entity) {
+func create(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) (*site.Site, *site.Entity) {
 	folder := trail.Last
 	for i, name := range trail.Missing {
 		parent := folder
@@ -90,33 +96,32 @@ func create(p *core.Plan, s *site.Site, trail site.Trail) (*site.Site, *site.Ent
 		s, folder = s.PlanChild(parent.Ref, "Folder", name)
 		changes := []core.Change{{Path: "parents[" + s.Path(folder.Ref) + "]", After: "present"}}
 		if i == len(trail.Missing)-1 {
-			changes = []core.Change{{Path: "state", Before: "absent", After: "present"}, {Path: "path", After: s.Path(folder.Ref)}}
+			changes = []core.Change{
+				{Path: "state", Before: "absent", After: "present"}, {Path: "path", After: s.Path(folder.Ref)},
+			}
 		}
 		p.Do(step.Call{
 			Text: "create " + s.Path(folder.Ref), Detail: name,
 			Request: types.CreateFolder{This: parent.Ref, Name: site.Escape(name)},
 		}, changes...)
 		site.PredictEntity(p, folder)
+		s.Claim(f, p, folder.Ref)
 	}
 	return s, folder
 }
 
 func (spec *Spec) permit(f *core.Facts, p *core.Plan, s *site.Site, folder *site.Entity) {
 	if builtInAbove(s, folder) == folder {
-		p.Refuse("permissions: %s is built in, and has the permissions of its datacenter. Name a folder below it", s.Path(folder.Ref))
+		p.Refuse("permissions: %s is built in, and has the permissions of its datacenter. Name a folder below it",
+			s.Path(folder.Ref))
 		return
 	}
 	read, _ := site.Read[mo.Folder](f, folder.Ref, "permission")
-	held := spec.Plan(f, p, folder.Ref, core.Copy(read).Permission)
-	site.Predict(p, folder.Ref, "permission", held, folder.String())
+	spec.Converge(f, p, folder, core.Copy(read).Permission)
 }
 
-func remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
-	folder := trail.Last
-	if folder == nil || len(trail.Missing) > 0 {
-		s.WarnOfNamesakes(p, trail, site.Folder)
-		return
-	}
+func remove(f *core.Facts, p *core.Plan, s *site.Site, folder *site.Entity) {
+	s.Claim(f, p, folder.Ref)
 	top := builtInAbove(s, folder)
 	if top == folder {
 		p.Refuse("path: %s is built in, and cannot be deleted. Name a folder below it", s.Path(folder.Ref))
@@ -124,7 +129,8 @@ func remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
 	}
 	read, _ := site.Read[mo.Folder](f, folder.Ref, "childEntity")
 	if contents := s.Contents(f, folder.Ref, core.Or(read, mo.Folder{}).ChildEntity); len(contents) > 0 {
-		p.Refuse("it is not deleted, since the server would delete all that it holds: %s. Move or delete those first", core.List(contents))
+		p.Refuse("it is not deleted, since the server would delete all that it holds: %s. Move or delete those first",
+			core.List(contents))
 	}
 	deletion := step.Call{Text: "delete", Request: types.Destroy_Task{This: folder.Ref}, Destructive: true}
 	if top.Name == forVMs {

@@ -14,27 +14,29 @@ const forVMs = "vm"
 // builtIn names a datacenter's four folders, which are also the types of folder.
 var builtIn = []string{forVMs, "host", "datastore", "network"}
 
-// locate follows the task's path. For a folder that is to be absent and has nowhere to be, Last is nil.
-func (spec *Spec) locate(s *site.Site) (site.Trail, error) {
+// locate follows the task's path in each datacenter, and returns the trail that counts and all that it followed.
+// For a folder that is to be absent and has nowhere to be, Last is nil.
+func (spec *Spec) locate(s *site.Site) (trail site.Trail, trails []site.Trail, err error) {
 	datacenters, names, err := spec.split(s)
 	if err != nil {
-		return site.Trail{}, err
+		return trail, nil, err
 	}
-	var trails []site.Trail
 	var candidates []string
 	for _, datacenter := range datacenters {
 		if trail := s.Follow(datacenter, names, site.Folder); trail.Last != datacenter {
 			trails, candidates = append(trails, trail), append(candidates, datacenter.Name)
 		}
 	}
-	trail, err := s.OneTrail(trails)
+	trail, err = s.OneTrail(trails)
 	switch {
 	case err != nil:
-		return trail, fmt.Errorf("path: %w. Say which with datacenter", err)
+		return trail, nil, fmt.Errorf("path: %w. Say which with datacenter", err)
 	case trail.Last == nil && spec.State != "absent":
-		return trail, fmt.Errorf("datacenter: is needed; those with a %s folder that the account may see are %s", names[0], core.List(candidates))
+		return trail, nil, fmt.Errorf(
+			"datacenter: is needed; those with a %s folder that the account may see are %s",
+			names[0], core.List(candidates))
 	}
-	return trail, nil
+	return trail, trails, nil
 }
 
 // split returns the datacenters that the path may lie in, and its names from the built-in folder on.
@@ -47,18 +49,22 @@ func (spec *Spec) split(s *site.Site) ([]*site.Entity, []string, error) {
 	named, rest := leadingDatacenters(s, names)
 	switch kind := cmp.Or(spec.Type, forVMs); {
 	case len(named) > 0 && scope != nil && !slices.Contains(named, scope):
-		return nil, nil, fmt.Errorf("path: starts with %s, but datacenter is %q. Make the two agree", named[0], spec.Datacenter)
+		return nil, nil, fmt.Errorf("path: starts with %s, but datacenter is %q. Make the two agree",
+			named[0], spec.Datacenter)
 	case len(named) > 0 && cmp.Or(spec.Type, rest[0]) != rest[0]:
-		return nil, nil, fmt.Errorf("path: is of type %s, but folder_type is %s. Make the two agree", rest[0], spec.Type)
+		return nil, nil, fmt.Errorf("path: is of type %s, but folder_type is %s. Make the two agree",
+			rest[0], spec.Type)
 	case len(named) > 0 && scope == nil:
 		return named, rest, nil
 	case len(named) > 0:
 		names = rest
 	case names[0] == kind:
 	case len(names) > 1 && spec.Type == "" && slices.Contains(builtIn, names[0]):
-		return nil, nil, fmt.Errorf("folder_type: is needed, since path may be a %[1]s folder or a VM folder inside one called %[1]q", names[0])
+		return nil, nil, fmt.Errorf(
+			"folder_type: is needed, since path may be a %[1]s folder or a VM folder inside one called %[1]q", names[0])
 	case len(names) > 2 && names[1] == kind && spec.wholePath()[0] == '/':
-		return nil, nil, fmt.Errorf("path: there is no datacenter %q. Correct it, or start with /%s/ if it is a folder's name", names[0], kind)
+		return nil, nil, fmt.Errorf(
+			"path: there is no datacenter %q. Correct it, or start with /%s/ if it is a folder's name", names[0], kind)
 	default:
 		names = slices.Insert(names, 0, kind)
 	}
@@ -69,7 +75,8 @@ func (spec *Spec) split(s *site.Site) ([]*site.Entity, []string, error) {
 func leadingDatacenters(s *site.Site, names []string) (found []*site.Entity, rest []string) {
 	for _, datacenter := range s.All(nil, site.Datacenter) {
 		for _, prefix := range [][]string{site.Segments(s.Path(datacenter.Ref)), {datacenter.Name}} {
-			if n := len(prefix); n < len(names) && slices.Equal(prefix, names[:n]) && slices.Contains(builtIn, names[n]) {
+			n := len(prefix)
+			if n < len(names) && slices.Equal(prefix, names[:n]) && slices.Contains(builtIn, names[n]) {
 				found, rest = append(found, datacenter), names[n:]
 				break
 			}

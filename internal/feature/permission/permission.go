@@ -7,12 +7,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // Options are the permission options of a module.
@@ -35,6 +33,9 @@ func (e *Entry) Validate(bad func(option, problem string)) {
 	if (strings.TrimSpace(e.Principal) == "") == (strings.TrimSpace(e.Group) == "") {
 		bad("", "needs either principal or group")
 	}
+	if err := site.CheckText(e.Principal + e.Group); err != nil {
+		bad("", "its principal or group "+err.Error())
+	}
 }
 
 // Validate implements modutil's hook.
@@ -46,9 +47,6 @@ func (o *Options) Validate(bad func(option, problem string)) {
 
 // Wanted reports whether the task says anything about permissions.
 func (o *Options) Wanted() bool { return len(o.Permissions) > 0 || o.Exclusive }
-
-// The server keeps these two for itself.
-const viewRole, anonymousRole = -3, -4
 
 type planner struct {
 	facts  *core.Facts
@@ -80,7 +78,8 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan, entity site.Ref, held []type
 			p.Refuse("%s: %s is listed twice, and can hold only one role here. Keep one entry", option, who.Principal)
 			continue
 		}
-		if listed = append(listed, who); entry.State == "absent" {
+		listed = append(listed, who)
+		if entry.State == "absent" {
 			revoked = append(revoked, who)
 		} else {
 			pl.grant(option, entry, who)
@@ -89,45 +88,41 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan, entity site.Ref, held []type
 	return slices.DeleteFunc(pl.held, func(old types.Permission) bool {
 		revoke := indexOf(revoked, old) >= 0 || o.Exclusive && indexOf(listed, old) < 0
 		if revoke {
-			p.Do(step.Revoke{Entity: entity, Principal: old.Principal, Group: old.Group}, core.Change{Path: pathOf(old, "role"), Before: RoleName(roles, old.RoleId)})
+			pl.do(pl.revokeCall(old), core.Change{Path: pathOf(old, "role"), Before: RoleName(roles, old.RoleId)})
 		}
 		return revoke
 	})
 }
 
-// Roles asks for the server's roles.
-func Roles(f *core.Facts) ([]types.AuthorizationRole, bool) {
-	server, known := core.Ask(f, site.About{})
-	if !known {
-		return nil, false
+// Converge is Plan for an entity of the inventory, and also predicts its permission property.
+func (o *Options) Converge(f *core.Facts, p *core.Plan, entity *site.Entity, held []types.Permission) {
+	earlier := len(p.Actions)
+	after := o.Plan(f, p, entity.Ref, held)
+	if len(p.Actions) > earlier {
+		site.Predict(p, entity.Ref, "permission", after, entity.String())
 	}
-	manager, known := site.Read[mo.AuthorizationManager](f, *server.Content.AuthorizationManager, "roleList")
-	return core.Or(manager, mo.AuthorizationManager{}).RoleList, known
-}
-
-// RoleName returns the name of a role.
-func RoleName(roles []types.AuthorizationRole, id int32) string {
-	if i := slices.IndexFunc(roles, func(r types.AuthorizationRole) bool { return r.RoleId == id }); i >= 0 {
-		return roles[i].Name
-	}
-	return fmt.Sprint(id)
 }
 
 // Own returns the permissions that are set on entity itself, and not shared with its parent.
 func Own(entity site.Ref, held []types.Permission) []types.Permission {
-	return slices.DeleteFunc(slices.Clone(held), func(p types.Permission) bool { return p.Entity != nil && *p.Entity != entity })
+	return slices.DeleteFunc(slices.Clone(held), func(p types.Permission) bool {
+		return p.Entity != nil && *p.Entity != entity
+	})
 }
 
 // identify returns the principal as the server spells it.
 func (pl *planner) identify(option string, entry Entry) (types.Permission, bool) {
-	who := types.Permission{Principal: strings.TrimSpace(entry.Principal + entry.Group), Group: strings.TrimSpace(entry.Group) != ""}
+	who := types.Permission{
+		Principal: strings.TrimSpace(entry.Principal + entry.Group), Group: strings.TrimSpace(entry.Group) != "",
+	}
 	if i := indexOf(pl.held, who); i >= 0 {
 		return pl.held[i], true
 	}
 	spelt, known := core.Ask(pl.facts, site.Principal{Name: who.Principal, Group: who.Group})
 	if known && spelt == "" && entry.State != "absent" {
 		kind := map[bool]string{false: "user", true: "group"}
-		pl.plan.Refuse("%s: the server knows no %s %q. Check the spelling and the domain, and whether it is a %s", option, kind[who.Group], who.Principal, kind[!who.Group])
+		pl.plan.Refuse("%s: the server knows no %s %q. Check the spelling and the domain, and whether it is a %s",
+			option, kind[who.Group], who.Principal, kind[!who.Group])
 		return who, false
 	}
 	who.Principal = cmp.Or(spelt, who.Principal)
@@ -151,7 +146,8 @@ func (pl *planner) grant(option string, entry Entry, who types.Permission) {
 		edit.Note(pathOf(who, "recursive"), nil, who.Propagate)
 		pl.held = append(pl.held, who)
 	} else {
-		if who = pl.held[i]; role != nil && role.RoleId != who.RoleId {
+		who = pl.held[i]
+		if role != nil && role.RoleId != who.RoleId {
 			edit.Note(pathOf(who, "role"), RoleName(pl.roles, who.RoleId), role.Name)
 			who.RoleId = role.RoleId
 		}
@@ -160,33 +156,8 @@ func (pl *planner) grant(option string, entry Entry, who types.Permission) {
 	}
 	if len(edit.Changes) > 0 {
 		who.Entity = nil
-		pl.plan.Do(step.Grant{Entity: pl.entity, Permission: who, Role: RoleName(pl.roles, who.RoleId)}, edit.Changes...)
+		pl.do(pl.grantCall(who), edit.Changes...)
 	}
-}
-
-// findRole goes by name first, since one role's label may be another's name. It returns nil for no text.
-func (pl *planner) findRole(option, text string) (*types.AuthorizationRole, bool) {
-	if text = strings.TrimSpace(text); text == "" {
-		return nil, true
-	}
-	usable := slices.DeleteFunc(slices.Clone(pl.roles), func(r types.AuthorizationRole) bool { return r.RoleId == viewRole || r.RoleId == anonymousRole })
-	for _, matches := range []func(types.AuthorizationRole) bool{
-		func(r types.AuthorizationRole) bool { return r.Name == text },
-		func(r types.AuthorizationRole) bool { return strings.EqualFold(r.Name, text) },
-		func(r types.AuthorizationRole) bool {
-			return r.Info != nil && strings.EqualFold(r.Info.GetDescription().Label, text)
-		},
-	} {
-		if i := slices.IndexFunc(usable, matches); i >= 0 {
-			return &usable[i], true
-		}
-	}
-	var names []string
-	for _, role := range usable {
-		names = append(names, role.Name)
-	}
-	pl.plan.Refuse("%s.role: there is no role %q that can be granted; the candidates are %s", option, text, core.List(names))
-	return nil, false
 }
 
 func indexOf(list []types.Permission, who types.Permission) int {

@@ -5,7 +5,6 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // Allocation is the CPU and memory of a resource pool or vApp, as a task gives it and as a result shows it.
@@ -73,11 +72,12 @@ func (a *Allocation) Initial(p *core.Plan, base types.ResourceConfigSpec) (types
 // Update plans the allocation of a pool or vApp that has held, and returns what it has afterwards.
 func (a *Allocation) Update(p *core.Plan, pool site.Ref, held types.ResourceConfigSpec) types.ResourceConfigSpec {
 	spec, changes := a.over(p, held)
-	if len(changes) > 0 {
-		// The step repeats the settings that the task leaves alone, so it must not pass over someone else's edit.
-		spec.ChangeVersion = held.ChangeVersion
-		p.Do(step.Allocate{Pool: pool, Spec: spec}, changes...)
+	if len(changes) == 0 {
+		return held
 	}
+	// The step repeats the settings that the task leaves alone, so it must not pass over someone else's edit.
+	spec.ChangeVersion = held.ChangeVersion
+	p.Do(allocateCall(pool, spec), changes...)
 	return spec
 }
 
@@ -91,12 +91,14 @@ func (a *Allocation) over(p *core.Plan, held types.ResourceConfigSpec) (types.Re
 }
 
 func (r resource) over(p *core.Plan, edit *core.Edit, held types.ResourceAllocationInfo) types.ResourceAllocationInfo {
-	reservation, limit, expandable := core.Or(held.Reservation, 0), core.Or(held.Limit, -1), core.Or(held.ExpandableReservation, true)
+	reservation, limit := core.Or(held.Reservation, 0), core.Or(held.Limit, -1)
+	expandable := core.Or(held.ExpandableReservation, true)
 	core.Set(edit, r.prefix+"reservation", &reservation, r.reservation)
 	core.Set(edit, r.prefix+"limit", &limit, r.limit)
 	core.Set(edit, r.prefix+"expandable_reservations", &expandable, r.expandable)
 	if limit >= 0 && limit < reservation {
-		p.Refuse("%[1]slimit (%[2]d) would be below %[1]sreservation (%[3]d). Raise the limit, or lower the reservation", r.prefix, limit, reservation)
+		p.Refuse("%[1]slimit (%[2]d) would be below %[1]sreservation (%[3]d). "+
+			"Raise the limit, or lower the reservation", r.prefix, limit, reservation)
 	}
 	shares := core.Or(held.Shares, types.SharesInfo{Level: types.SharesLevelNormal})
 	if r.shares != nil {
@@ -104,7 +106,9 @@ func (r resource) over(p *core.Plan, edit *core.Edit, held types.ResourceAllocat
 	}
 	core.Set(edit, r.prefix+"shares", (*string)(&shares.Level), r.level)
 	core.Set(edit, r.prefix+"allocation_shares", &shares.Shares, r.shares)
-	return types.ResourceAllocationInfo{Reservation: &reservation, Limit: &limit, ExpandableReservation: &expandable, Shares: &shares}
+	return types.ResourceAllocationInfo{
+		Reservation: &reservation, Limit: &limit, ExpandableReservation: &expandable, Shares: &shares,
+	}
 }
 
 // Show is the allocation in a task's terms. It has a number of shares only where that is a setting.

@@ -9,34 +9,39 @@ import (
 	"plumb.vmware/internal/site"
 )
 
-// locate follows the task's path. For a pool that is to be absent and has nowhere to be, Last is nil.
-func (spec *Spec) locate(s *site.Site) (site.Trail, error) {
+// trails follows the task's path from each pool that it may start at.
+func (spec *Spec) trails(s *site.Site) (trails []site.Trail, err error) {
 	scope, err := spec.scope(s)
 	if err != nil {
-		return site.Trail{}, err
+		return nil, err
 	}
 	starts, err := spec.starts(s, scope)
-	if err != nil {
-		return site.Trail{}, err
-	}
-	var trails []site.Trail
-	var clusters []string
 	for _, start := range starts {
 		if names, ok := spec.below(s, start); ok {
 			trails = append(trails, s.Follow(start, names, site.Pool, site.VApp))
-			clusters = append(clusters, s.Path(start.Parent))
 		}
 	}
+	return trails, err
+}
+
+// choose returns the trail that counts. For a pool that is to be absent and has nowhere to be, Last is nil.
+func (spec *Spec) choose(s *site.Site, trails []site.Trail) (site.Trail, error) {
 	trail, err := s.OneTrail(trails)
 	switch {
 	case err != nil:
 		return trail, fmt.Errorf("resource_pool: %w. Say which with cluster, esxi_hostname or datacenter", err)
 	case trail.Last == nil && spec.State == "absent":
 	case len(trails) == 0:
-		return trail, fmt.Errorf("resource_pool: %q lies in no cluster or host in scope. Correct the path, or the options that narrow the scope", spec.Name)
+		return trail, fmt.Errorf("resource_pool: %q lies in no cluster or host in scope. "+
+			"Correct the path, or the options that narrow the scope", spec.Name)
 	case trail.Last == nil:
-		return trail, fmt.Errorf("cluster: is needed, or esxi_hostname, since the pool could go into any of %s", core.List(clusters))
-	case len(trail.Missing) == 0 && trail.Last.Kind() == site.VApp:
+		var clusters []string
+		for _, each := range trails {
+			clusters = append(clusters, s.Path(core.Copy(s.Above(each.Last.Ref, site.Cluster)).Ref))
+		}
+		return trail, fmt.Errorf("cluster: is needed, or esxi_hostname, since the pool could go into any of %s",
+			core.List(clusters))
+	case trail.Found() && trail.Last.Kind() == site.VApp:
 		return trail, fmt.Errorf("resource_pool: %s is a vApp. Use vsphere_vapp for it", s.Path(trail.Last.Ref))
 	}
 	return trail, nil
@@ -49,7 +54,8 @@ func (spec *Spec) scope(s *site.Site) (*site.Entity, error) {
 		return nil, fmt.Errorf("datacenter: %w", err)
 	}
 	if spec.Cluster != "" {
-		if scope, err = s.Find(scope, spec.Cluster, site.Cluster); err != nil {
+		scope, err = s.Find(scope, spec.Cluster, site.Cluster)
+		if err != nil {
 			return nil, fmt.Errorf("cluster: %w", err)
 		}
 	}
@@ -61,7 +67,8 @@ func (spec *Spec) scope(s *site.Site) (*site.Entity, error) {
 		return nil, fmt.Errorf("esxi_hostname: %w", err)
 	}
 	if host.Parent.Type == "ClusterComputeResource" && spec.Cluster == "" {
-		return nil, fmt.Errorf("esxi_hostname: %s is in cluster %q, whose pools span all its hosts. Give cluster instead", host, s.Name(host.Parent))
+		return nil, fmt.Errorf("esxi_hostname: %s is in cluster %q, whose pools span all its hosts. "+
+			"Give cluster instead", host, s.Name(host.Parent))
 	}
 	return s.Get(host.Parent), nil
 }
@@ -104,11 +111,15 @@ func isRoot(s *site.Site, pool *site.Entity) bool {
 
 // CheckParent refuses a new pool or vApp that the server would not put into parent.
 func CheckParent(s *site.Site, parent *site.Entity, name string) error {
-	if cluster := s.Above(parent.Ref, site.Cluster); cluster != nil && cluster.Ref.Type == "ClusterComputeResource" && !cluster.Automatic {
-		return fmt.Errorf("%s has DRS turned off, and so can hold no resource pool or vApp. Turn DRS on; manual mode is enough", cluster)
+	cluster := s.Above(parent.Ref, site.Cluster)
+	if cluster != nil && cluster.Ref.Type == "ClusterComputeResource" && !cluster.Automatic {
+		return fmt.Errorf("%s has DRS turned off, and so can hold no resource pool or vApp. "+
+			"Turn DRS on; manual mode is enough", cluster)
 	}
-	if taken := s.Follow(parent, []string{name}, site.Pool, site.VApp); len(taken.Missing) == 0 {
-		return fmt.Errorf("the name is taken by the %s %s. Choose another name or place, or widen the scope to manage that one", taken.Last.Kind(), s.Path(taken.Last.Ref))
+	if taken := s.Follow(parent, []string{name}, site.Pool, site.VApp); taken.Found() {
+		return fmt.Errorf("the name is taken by the %s %s. "+
+			"Choose another name or place, or widen the scope to manage that one",
+			taken.Last.Kind(), s.Path(taken.Last.Ref))
 	}
 	return nil
 }

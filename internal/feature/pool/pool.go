@@ -11,7 +11,6 @@ import (
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/permission"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // Spec is a resource pool as a task describes it.
@@ -46,95 +45,93 @@ func (spec *Spec) Job() core.Job[*State] {
 	return core.Job[*State]{Subject: fmt.Sprintf("resource pool %q", spec.Name), Plan: spec.plan}
 }
 
-// settings is what a pool has beside its place.
-type settings struct {
-	Allocation  types.ResourceConfigSpec
-	Permissions []types.Permission
-}
-
-type foreseenSettings struct {
-	core.Gives[settings]
-	Ref site.Ref
-}
-
 func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 	s, known := site.Load(f, site.Whole{})
 	if !known {
 		return nil
 	}
-	trail, err := spec.locate(s)
+	trails, err := spec.trails(s)
 	if p.Refused("", err) {
 		return nil
 	}
-	if spec.State == "absent" {
-		spec.remove(f, p, s, trail)
-		return nil
+	trail, err := spec.choose(s, trails)
+	switch {
+	case p.Refused("", err):
+	case spec.State == "absent" && trail.Found():
+		remove(f, p, s, trail.Last)
+	case spec.State == "absent":
+		s.WarnOfNamesakes(p, trails, site.Pool)
+	case trail.Found():
+		return spec.update(f, p, s, trail.Last)
+	default:
+		return spec.create(f, p, s, trail)
 	}
-	pool, held := trail.Last, settings{}
-	if len(trail.Missing) > 0 {
-		s, pool, held = spec.create(p, s, trail)
-	} else if held, known = observe(f, p, pool); !known {
-		return nil
-	}
-	held.Allocation = spec.Update(p, pool.Ref, held.Allocation)
-	held.Permissions = spec.Plan(f, p, pool.Ref, held.Permissions)
-	if len(p.Actions) > 0 {
-		if isRoot(s, pool) {
-			p.Refuse("resource_pool: %s is a root pool, whose allocation and permissions are those of its cluster or host. Name a pool below it", s.Path(pool.Ref))
-		}
-		core.Foresee(p, foreseenSettings{Ref: pool.Ref}, held, pool.String())
-	}
-	return &State{Name: pool.Name, Path: s.Path(pool.Ref), MOID: site.MOID(pool.Ref), Allocation: Show(held.Allocation)}
+	return nil
 }
 
-func observe(f *core.Facts, p *core.Plan, pool *site.Entity) (settings, bool) {
-	if held, ok := core.Foreseen(f, foreseenSettings{Ref: pool.Ref}); ok {
-		return held, true
+func (spec *Spec) create(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) *State {
+	pool, allocation := trail.Last, Default()
+	p.Refused("", CheckParent(s, pool, trail.Missing[0]))
+	for i, name := range trail.Missing {
+		s, pool = s.PlanChild(pool.Ref, "ResourcePool", name)
+		path := s.Path(pool.Ref)
+		changes := []core.Change{{Path: "parents[" + path + "]", After: "present"}}
+		if i == len(trail.Missing)-1 {
+			allocation, changes = spec.Initial(p, allocation)
+			changes = slices.Insert(changes, 0,
+				core.Change{Path: "state", Before: "absent", After: "present"},
+				core.Change{Path: "resource_pool", After: path})
+		}
+		p.Do(createCall(pool, path, allocation), changes...)
+		s.Claim(f, p, pool.Ref)
+		site.PredictEntity(p, pool)
+		site.Predict(p, pool.Ref, "config", allocation, pool.String())
 	}
-	read, known := site.Read[mo.ResourcePool](f, pool.Ref, "config permission")
-	if read == nil {
+	Tree{Facts: f, Site: s}.CheckReservations(p, pool.Ref, Default(), allocation)
+	spec.Converge(f, p, pool, nil)
+	return stateOf(s, pool, allocation)
+}
+
+func (spec *Spec) update(f *core.Facts, p *core.Plan, s *site.Site, pool *site.Entity) *State {
+	s.Claim(f, p, pool.Ref)
+	held, known := site.Read[mo.ResourcePool](f, pool.Ref, "config permission")
+	if held == nil {
 		if known {
 			p.Refuse("it was deleted while it was being read. Run the task again")
 		}
-		return settings{}, false
+		return nil
 	}
-	return settings{read.Config, read.Permission}, true
+	allocation := spec.Update(p, pool.Ref, held.Config)
+	if len(p.Actions) > 0 {
+		site.Predict(p, pool.Ref, "config", allocation, pool.String())
+	}
+	spec.Converge(f, p, pool, held.Permission)
+	if !isRoot(s, pool) {
+		Tree{Facts: f, Site: s}.CheckReservations(p, pool.Ref, held.Config, allocation)
+	} else if len(p.Actions) > 0 {
+		p.Refuse("resource_pool: %s is a root pool, whose allocation and permissions are those of its cluster or "+
+			"host. Name a pool below it", s.Path(pool.Ref))
+	}
+	return stateOf(s, pool, allocation)
 }
 
-func (spec *Spec) create(p *core.Plan, s *site.Site, trail site.Trail) (_ *site.Site, pool *site.Entity, held settings) {
-	pool = trail.Last
-	p.Refused("", CheckParent(s, pool, trail.Missing[0]))
-	for i, name := range trail.Missing {
-		parent := pool
-		s, pool = s.PlanChild(parent.Ref, "ResourcePool", name)
-		held = settings{Allocation: Default()}
-		changes := []core.Change{{Path: "parents[" + s.Path(pool.Ref) + "]", After: "present"}}
-		if i == len(trail.Missing)-1 {
-			held.Allocation, changes = spec.Initial(p, held.Allocation)
-			changes = append([]core.Change{{Path: "state", Before: "absent", After: "present"}, {Path: "resource_pool", After: s.Path(pool.Ref)}}, changes...)
-		}
-		p.Do(step.CreatePool{Parent: parent.Ref, Name: name, Path: s.Path(pool.Ref), Spec: held.Allocation}, changes...)
-		site.PredictEntity(p, pool)
-		core.Foresee(p, foreseenSettings{Ref: pool.Ref}, held, pool.String())
-	}
-	return s, pool, held
+func stateOf(s *site.Site, pool *site.Entity, allocation types.ResourceConfigSpec) *State {
+	return &State{Name: pool.Name, Path: s.Path(pool.Ref), MOID: site.MOID(pool.Ref), Allocation: Show(allocation)}
 }
 
-func (spec *Spec) remove(f *core.Facts, p *core.Plan, s *site.Site, trail site.Trail) {
-	pool := trail.Last
-	if pool == nil || len(trail.Missing) > 0 {
-		s.WarnOfNamesakes(p, trail, site.Pool)
-		return
-	}
+func remove(f *core.Facts, p *core.Plan, s *site.Site, pool *site.Entity) {
 	if isRoot(s, pool) {
 		p.Refuse("resource_pool: %s is a root pool, which cannot be deleted. Name a pool below it", s.Path(pool.Ref))
 		return
 	}
+	s.Claim(f, p, pool.Ref)
 	read, _ := site.Read[mo.ResourcePool](f, pool.Ref, "vm resourcePool")
 	listed := core.Or(read, mo.ResourcePool{})
 	if contents := s.Contents(f, pool.Ref, slices.Concat(listed.Vm, listed.ResourcePool)); len(contents) > 0 {
 		p.Refuse("it is not deleted, since it holds %s. Move or delete those first", core.List(contents))
 	}
-	p.Do(step.DeletePool{Pool: pool.Ref}, core.Change{Path: "state", Before: "present", After: "absent"}, core.Change{Path: "resource_pool", Before: s.Path(pool.Ref)})
+	p.Do(deleteCall(pool.Ref),
+		core.Change{Path: "state", Before: "present", After: "absent"},
+		core.Change{Path: "resource_pool", Before: s.Path(pool.Ref)})
 	site.PredictRemoval(p, pool)
 }

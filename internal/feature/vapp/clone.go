@@ -2,8 +2,11 @@ package vapp
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
+
+	"plumb.vmware/internal/feature/pool"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -54,7 +57,7 @@ func (pl *planner) clone(unfinished *site.Entity) *node {
 
 // runningClones lists the tasks that may still be filling the unfinished vApp, which outlive a run that was cut short.
 func (pl *planner) runningClones(template *site.Entity) (running []site.Ref) {
-	if core.Did[step.CloneVApp](pl.f.Done, nil) {
+	if step.Called[types.CloneVApp_Task](pl.f.Done, nil) {
 		return nil
 	}
 	read, _ := site.Read[mo.VirtualApp](pl.f, template.Ref, "recentTask")
@@ -69,28 +72,27 @@ func (pl *planner) runningClones(template *site.Entity) (running []site.Ref) {
 }
 
 func (pl *planner) startClone(app, source *node, to destination) {
-	if running := slices.DeleteFunc(source.allVMs(), func(vm *site.VM) bool { return !vm.Running() }); len(running) > 0 {
-		pl.p.Refuse("template: %s cannot be cloned while %s runs in it. Stop it first, with state: poweredoff", source, core.List(names(running)))
+	if running := source.runningVMs(); len(running) > 0 {
+		pl.p.Refuse("template: %s cannot be cloned while %s runs in it. Stop it first, with state: poweredoff",
+			source, core.List(names(running)))
 	}
 	if pl.site.Within(to.Pool, &source.Entity) {
 		pl.p.Refuse("template: %s cannot be cloned into itself. Choose another place", source)
 	}
 	allocation, allocated := pl.Initial(pl.p, source.Allocation)
 	app.Allocation = allocation
+	pl.checkReservations(app, pool.Default())
 	spec := types.VAppCloneSpec{
-		Location: to.datastore.Ref, Host: core.Given(to.Host), VmFolder: core.Given(to.Folder), ResourceSpec: &allocation,
-		Provisioning: string(provisioning[pl.format()]),
+		Location: to.datastore.Ref, Host: core.Given(to.Host), VmFolder: core.Given(to.Folder),
+		ResourceSpec: &allocation, Provisioning: string(provisioning[pl.format()]),
 	}
-	changes := append(pl.birth(to.Place), core.Change{Path: "template", After: source.Name}, core.Change{Path: "datastore", After: to.datastore.Name})
-	if pl.Host != "" {
-		changes = append(changes, core.Change{Path: "esxi_hostname", After: pl.site.Name(to.Host)})
-	}
-	if pl.Provisioning != "" {
-		changes = append(changes, core.Change{Path: "disk_provisioning", After: pl.Provisioning})
-	}
+	changes := slices.Concat(pl.creationChanges(to.Place),
+		[]core.Change{{Path: "template", After: source.Name}}, pl.destinationChanges(to))
 	for _, pair := range to.networks {
 		spec.NetworkMapping = append(spec.NetworkMapping, pair)
-		changes = append(changes, core.Change{Path: "network_mapping." + pl.site.Name(pair.Source), After: pl.site.Name(pair.Destination)})
+		changes = append(changes,
+			core.Change{Path: "network_mapping." + pl.site.Name(pair.Source), After: pl.site.Name(pair.Destination)})
 	}
-	pl.p.Do(step.CloneVApp{Source: source.Ref, SourceName: source.Name, Pool: to.Pool, Name: app.Name, Spec: spec}, append(changes, allocated...)...)
+	request := types.CloneVApp_Task{This: source.Ref, Name: site.Escape(app.Name), Target: to.Pool, Spec: spec}
+	pl.p.Do(step.Call{Text: fmt.Sprintf("clone %q", source.Name), Request: request}, append(changes, allocated...)...)
 }

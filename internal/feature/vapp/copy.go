@@ -14,7 +14,8 @@ import (
 
 // copyContents predicts what cloning puts into a new vApp, or into a pool inside one.
 func (pl *planner) copyContents(into, source *node, to destination) {
-	into.Allocation, into.Description, into.Properties = source.Allocation, source.Description, slices.Clone(source.Properties)
+	into.Allocation, into.Description = source.Allocation, source.Description
+	into.Properties = slices.Clone(source.Properties)
 	for _, m := range source.members() {
 		var made site.Ref
 		if m.vm == nil {
@@ -38,10 +39,12 @@ func (pl *planner) copyContents(into, source *node, to destination) {
 func (pl *planner) copyVM(source *site.VM, into *node, to destination) *site.VM {
 	config := hardware.Fork(source).Config
 	vm := &site.VM{
-		Ref: site.PlannedRef("VirtualMachine", into.Ref.Value+"/"+site.Escape(source.Name)), Name: source.Name, Config: config,
-		Pool: into.Ref, Datastores: []site.Ref{to.datastore.Ref}, Networks: slices.Clone(source.Networks), Near: source.Near,
+		Ref:  site.PlannedRef("VirtualMachine", into.Ref.Value+"/"+site.Escape(source.Name)),
+		Name: source.Name, Config: config, Pool: into.Ref,
+		Datastores: []site.Ref{to.datastore.Ref}, Networks: slices.Clone(source.Networks), Near: source.Near,
 		Runtime: types.VirtualMachineRuntimeInfo{
-			Host: &to.host, PowerState: types.VirtualMachinePowerStatePoweredOff, ConnectionState: types.VirtualMachineConnectionStateConnected,
+			Host: &to.host, PowerState: types.VirtualMachinePowerStatePoweredOff,
+			ConnectionState: types.VirtualMachineConnectionStateConnected,
 		},
 	}
 	if into.Kind() == site.VApp {
@@ -49,15 +52,19 @@ func (pl *planner) copyVM(source *site.VM, into *node, to destination) *site.VM 
 	}
 	stem := site.Escape(vm.Name)
 	home := site.Path{Datastore: to.datastore.Name, File: site.Escape(pl.Name) + "_" + stem}
-	config.Uuid, config.InstanceUuid, config.Files = "", "", types.VirtualMachineFileInfo{VmPathName: home.Join(stem + ".vmx").String()}
+	config.Uuid, config.InstanceUuid = "", ""
+	config.Files = types.VirtualMachineFileInfo{VmPathName: home.Join(stem + ".vmx").String()}
 	replace := func(device types.BaseVirtualDevice) {
 		key := device.GetVirtualDevice().Key
-		i := slices.IndexFunc(config.Hardware.Device, func(d types.BaseVirtualDevice) bool { return d.GetVirtualDevice().Key == key })
+		i := slices.IndexFunc(config.Hardware.Device, func(d types.BaseVirtualDevice) bool {
+			return d.GetVirtualDevice().Key == key
+		})
 		config.Hardware.Device[i] = device
 	}
 	for i, disk := range hardware.DisksOf(source) {
 		device, flat := hardware.CopyDevice(disk.VirtualDisk), core.Copy(disk.Flat)
-		flat.FileName, flat.Datastore, flat.Parent, flat.Uuid = home.Join(fmt.Sprintf("%s_%d.vmdk", stem, i)).String(), &to.datastore.Ref, nil, ""
+		flat.FileName = home.Join(fmt.Sprintf("%s_%d.vmdk", stem, i)).String()
+		flat.Datastore, flat.Parent, flat.Uuid = &to.datastore.Ref, nil, ""
 		hardware.SetFormat(flat, cmp.Or(pl.format(), disk.Format))
 		device.Backing = flat
 		replace(device)

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 
+	"plumb.vmware/internal/core"
+
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -26,7 +28,8 @@ type destination struct {
 
 // destination finds a host that has all that a clone of source needs, or refuses with what the likeliest one lacks.
 func (pl *planner) destination(source *node) (to destination, ok bool) {
-	if to.Place, ok = pl.place(source); !ok {
+	to.Place, ok = pl.place(source)
+	if !ok {
 		return to, false
 	}
 	cluster := pl.site.Above(to.Pool, site.Cluster)
@@ -34,21 +37,39 @@ func (pl *planner) destination(source *node) (to destination, ok bool) {
 	var lacks error
 	for _, host := range hosts {
 		var err error
-		if to.datastore, err = pl.datastore(host, to.Place, source); err != nil {
-			err = fmt.Errorf("datastore: %w", err)
-		} else if to.networks, err = pl.mapNetworks(host, source); err != nil {
-			err = fmt.Errorf("network_mapping: %w", err)
+		to.datastore, err = pl.datastore(host, to.Place, source)
+		if err != nil {
+			lacks = cmp.Or(lacks, fmt.Errorf("datastore: %w", err))
+			continue
 		}
-		if err == nil {
-			if to.host = host; manual {
-				to.Host = host
-			}
-			return to, !pl.f.Waiting()
+		to.networks, err = pl.mapNetworks(host, source)
+		if err != nil {
+			lacks = cmp.Or(lacks, fmt.Errorf("network_mapping: %w", err))
+			continue
 		}
-		lacks = cmp.Or(lacks, err)
+		to.host = host
+		if manual {
+			to.Host = host
+		}
+		return to, !pl.f.Waiting()
 	}
-	pl.p.Refused("", cmp.Or(lacks, fmt.Errorf("cluster: %s has no host that is connected and out of maintenance. Choose another", cluster)))
+	pl.p.Refused("", cmp.Or(lacks, noHostIn(cluster)))
 	return to, false
+}
+
+func noHostIn(cluster *site.Entity) error {
+	return fmt.Errorf("cluster: %s has no host that is connected and out of maintenance. Choose another", cluster)
+}
+
+func (pl *planner) destinationChanges(to destination) []core.Change {
+	changes := []core.Change{{Path: "datastore", After: to.datastore.Name}}
+	if pl.Host != "" {
+		changes = append(changes, core.Change{Path: "esxi_hostname", After: pl.site.Name(to.Host)})
+	}
+	if pl.Provisioning != "" {
+		changes = append(changes, core.Change{Path: "disk_provisioning", After: pl.Provisioning})
+	}
+	return changes
 }
 
 // hosts lists the hosts that may take the VMs, those of the source first.
@@ -87,17 +108,18 @@ func (pl *planner) datastore(host site.Ref, place step.Place, source *node) (*si
 			homes = append(homes, home)
 		}
 		for _, disk := range hardware.DisksOf(vm) {
-			if size += disk.Size(); cmp.Or(pl.format(), disk.Format) != step.Thin {
+			size += disk.Size()
+			if cmp.Or(pl.format(), disk.Format) != step.Thin {
 				thick += disk.Size()
 			}
 		}
 	}
 	choice := hardware.StoreChoice{Name: pl.Datastore}
-	if choice.Name == "" && len(homes) == 1 && slices.ContainsFunc(reachable, func(e *site.Entity) bool { return e.Name == homes[0] }) {
+	isHome := func(e *site.Entity) bool { return e.Name == homes[0] }
+	if choice.Name == "" && len(homes) == 1 && slices.ContainsFunc(reachable, isHome) {
 		choice.Name = homes[0]
 	}
-	folder := cmp.Or(place.Folder, pl.site.FolderOf(place.Pool))
-	store, _, err := choice.Choose(pl.f, pl.site, reachable, site.Recommendation{Folder: folder, Pool: place.Pool, Host: place.Host, Name: pl.Name, SizeKB: int64(size)})
+	store, _, err := choice.Choose(pl.f, pl.site, reachable, pl.recommendation(place, size))
 	if store == nil {
 		return nil, err
 	}
@@ -107,7 +129,13 @@ func (pl *planner) datastore(host site.Ref, place step.Place, source *node) (*si
 	return store, nil
 }
 
-// mapNetworks pairs the source's networks with those that the task names. One that is not named must be in the host's reach.
+func (pl *planner) recommendation(place step.Place, size hardware.KB) site.Recommendation {
+	folder := cmp.Or(place.Folder, pl.site.FolderOf(place.Pool))
+	return site.Recommendation{Folder: folder, Pool: place.Pool, Host: place.Host, Name: pl.Name, SizeKB: int64(size)}
+}
+
+// mapNetworks pairs the source's networks with those that the task names.
+// One that is not named must be in the host's reach.
 func (pl *planner) mapNetworks(host site.Ref, source *node) ([]types.VAppCloneSpecNetworkMappingPair, error) {
 	reachable, used := hardware.Reach(pl.f, pl.site, host, site.Network), pl.networksOf(source)
 	if pl.f.Waiting() {
@@ -132,7 +160,8 @@ func (pl *planner) mapNetworks(host site.Ref, source *node) ([]types.VAppCloneSp
 	}
 	for _, network := range unmapped {
 		if !slices.Contains(reachable, network) {
-			return nil, fmt.Errorf("%s uses %s, which host %q cannot reach. Map it to one that it can", source, network, pl.site.Name(host))
+			return nil, fmt.Errorf("%s uses %s, which host %q cannot reach. Map it to one that it can",
+				source, network, pl.site.Name(host))
 		}
 	}
 	return pairs, nil

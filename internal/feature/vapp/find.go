@@ -1,6 +1,7 @@
 package vapp
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -11,11 +12,13 @@ import (
 
 // find returns the vApp in scope that has the task's name, and the one that is still to get it. Each may be nil.
 func (pl *planner) find() (finished, unfinished *site.Entity, err error) {
-	if pl.datacenter, err = pl.site.FindDatacenter(pl.Datacenter); err != nil {
+	pl.datacenter, err = pl.site.FindDatacenter(pl.Datacenter)
+	if err != nil {
 		return nil, nil, fmt.Errorf("datacenter: %w", err)
 	}
 	if pl.Cluster != "" {
-		if pl.cluster, err = pl.site.Find(pl.datacenter, pl.Cluster, site.Cluster); err != nil {
+		pl.cluster, err = pl.site.Find(pl.datacenter, pl.Cluster, site.Cluster)
+		if err != nil {
 			return nil, nil, fmt.Errorf("cluster: %w", err)
 		}
 	}
@@ -30,7 +33,8 @@ func (pl *planner) find() (finished, unfinished *site.Entity, err error) {
 		}
 		candidates = slices.DeleteFunc(candidates, func(e *site.Entity) bool { return e.Parent != parent.Ref })
 	}
-	if finished, err = pl.named(candidates, pl.Name); err != nil {
+	finished, err = pl.named(candidates, pl.Name)
+	if err != nil {
 		return nil, nil, err
 	}
 	unfinished, err = pl.named(candidates, unfinishedName(pl.Name))
@@ -38,7 +42,9 @@ func (pl *planner) find() (finished, unfinished *site.Entity, err error) {
 }
 
 func (pl *planner) inScope() []*site.Entity {
-	return slices.DeleteFunc(pl.site.All(pl.cluster, site.VApp), func(e *site.Entity) bool { return !pl.Holds(pl.site, pl.site.FolderOf(e.Ref)) })
+	return slices.DeleteFunc(pl.site.All(pl.cluster, site.VApp), func(e *site.Entity) bool {
+		return !pl.Holds(pl.site, pl.site.FolderOf(e.Ref))
+	})
 }
 
 func (pl *planner) findParent() (*site.Entity, error) {
@@ -65,7 +71,32 @@ func (pl *planner) named(candidates []*site.Entity, name string) (*site.Entity, 
 	for _, e := range found {
 		paths = append(paths, pl.path(e.Ref))
 	}
-	return nil, fmt.Errorf("%d vApps match: %s. Say which with folder, parent_vapp, cluster or datacenter", len(found), core.List(paths))
+	return nil, fmt.Errorf("%d vApps match: %s. Say which with folder, parent_vapp, cluster or datacenter",
+		len(found), core.List(paths))
+}
+
+// warnOfNamesakes is for a vApp that is absent from the folder or parent_vapp, although one of its name lies deeper.
+func (pl *planner) warnOfNamesakes() {
+	_, folder, err := pl.Resolve(pl.site)
+	if err != nil {
+		return
+	}
+	for _, e := range pl.site.All(cmp.Or(pl.cluster, pl.datacenter), site.VApp) {
+		if e.Name == pl.Name && pl.site.Within(pl.site.FolderOf(e.Ref), folder) && pl.belowParent(e) {
+			pl.p.Warn("it is not directly in the folder or parent_vapp given, and the vApp %s stays. "+
+				"To delete that one, say where it is", pl.path(e.Ref))
+		}
+	}
+}
+
+// belowParent reports whether a vApp lies at any depth in the task's parent_vapp, if there is one.
+func (pl *planner) belowParent(app *site.Entity) bool {
+	for e := pl.site.Above(app.Parent, site.VApp); e != nil; e = pl.site.Above(e.Parent, site.VApp) {
+		if pl.site.Names(pl.Parent, e) {
+			return true
+		}
+	}
+	return pl.Parent == ""
 }
 
 func isNested(app *site.Entity) bool { return app.Folder.Value == "" }

@@ -61,11 +61,13 @@ func (pl *planner) checkDisks(vm, original *site.VM) {
 		if want == "" {
 			want = was[disk.Slot]
 		}
-		if disk.Flat == nil || !hardware.NeedsZeroing(pl.p, "disk_provisioning", what, hardware.DatastoreOf(vm, disk.File()), disk.Format, want) {
+		store := hardware.DatastoreOf(vm, disk.File())
+		if disk.Flat == nil || !hardware.NeedsZeroing(pl.p, "disk_provisioning", what, store, disk.Format, want) {
 			continue
 		}
 		if !vm.Off() || len(disk.Chain) > 1 {
-			pl.p.Refuse("disk_provisioning: %s is still %s, and can be converted only while that VM is off and has no snapshot. See to that, and run the task again", what, disk.Format)
+			pl.p.Refuse("disk_provisioning: %s is still %s, and can be converted only while that VM is off "+
+				"and has no snapshot. See to that, and run the task again", what, disk.Format)
 		}
 		file := step.File{Datacenter: core.Copy(vm.Datacenter()).Ref, Path: disk.File().String()}
 		pl.p.Do(step.ZeroDisk{File: file, From: disk.Format, VM: vm.Ref})

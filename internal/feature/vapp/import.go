@@ -45,14 +45,17 @@ func (pl *planner) importImage(unfinished *site.Entity) *node {
 		}
 		pl.checkAbandoned(app, a)
 		pl.p.Do(discard)
+		pl.predictRemoval(app)
 	}
 	return pl.startImport(a)
 }
 
 func (pl *planner) checkAbandoned(app *node, a *appliance.Appliance) {
 	for _, vm := range app.allVMs() {
-		if !vm.Off() || !slices.ContainsFunc(a.Root.VMs(), func(m *appliance.Member) bool { return m.Name == vm.Name || m.ID == vm.Name }) {
-			pl.p.Refuse("its import was cut short, and left %s, in which %q runs or is not from the package. Delete that vApp with state: absent, and run the task again", app, vm.Name)
+		isVM := func(m *appliance.Member) bool { return m.Name == vm.Name || m.ID == vm.Name }
+		if !vm.Off() || !slices.ContainsFunc(a.Root.VMs(), isVM) {
+			pl.p.Refuse("its import was cut short, and left %s, in which %q runs or is not from the package. "+
+				"Delete that vApp with state: absent, and run the task again", app, vm.Name)
 		}
 	}
 }
@@ -61,7 +64,8 @@ func (pl *planner) startImport(a *appliance.Appliance) *node {
 	var size hardware.KB
 	for _, vm := range a.Root.VMs() {
 		for i, drive := range vm.Drives {
-			if size += drive.Capacity; drive.Capacity > 0 {
+			size += drive.Capacity
+			if drive.Capacity > 0 {
 				vm.Drives[i].Format = cmp.Or(pl.format(), step.Thin)
 			}
 		}
@@ -72,27 +76,25 @@ func (pl *planner) startImport(a *appliance.Appliance) *node {
 	}
 	app := pl.plannedVApp(to.Place, unfinishedName(pl.Name))
 	pl.unpackInto(app, a.Root, to, wiring)
-	changes := slices.Concat(pl.birth(to.Place), a.Changes(), wiring.Changes(), []core.Change{{Path: "datastore", After: to.datastore.Name}})
-	if pl.Host != "" {
-		changes = append(changes, core.Change{Path: "esxi_hostname", After: pl.site.Name(to.Host)})
-	}
-	if pl.Provisioning != "" {
-		changes = append(changes, core.Change{Path: "disk_provisioning", After: pl.Provisioning})
-	}
+	changes := slices.Concat(pl.creationChanges(to.Place), a.Changes(), wiring.Changes(), pl.destinationChanges(to))
 	pl.p.Do(a.Request(pl.f, pl.p, pl.site, app.Name, to.Place, to.datastore.Ref, wiring), changes...)
 	return app
 }
 
 // importDestination finds a host that has all that the package needs, or refuses with what the first one lacks.
-func (pl *planner) importDestination(a *appliance.Appliance, size hardware.KB) (to destination, wiring appliance.Wiring, ok bool) {
-	if to.Place, ok = pl.place(nil); !ok {
+func (pl *planner) importDestination(
+	a *appliance.Appliance, size hardware.KB,
+) (to destination, wiring appliance.Wiring, ok bool) {
+	to.Place, ok = pl.place(nil)
+	if !ok {
 		return to, nil, false
 	}
 	cluster := pl.site.Above(to.Pool, site.Cluster)
-	ask := site.Recommendation{Folder: cmp.Or(to.Folder, pl.site.FolderOf(to.Pool)), Pool: to.Pool, Host: to.Host, Name: pl.Name, SizeKB: int64(size)}
+	ask := pl.recommendation(to.Place, size)
 	var lacks error
 	for _, host := range pl.hosts(cluster, to.Host, new(node)) {
-		store, _, err := hardware.StoreChoice{Name: pl.Datastore}.Choose(pl.f, pl.site, hardware.Reach(pl.f, pl.site, host, site.Datastore), ask)
+		stores := hardware.Reach(pl.f, pl.site, host, site.Datastore)
+		store, _, err := hardware.StoreChoice{Name: pl.Datastore}.Choose(pl.f, pl.site, stores, ask)
 		if pl.f.Waiting() {
 			return to, nil, false
 		}
@@ -100,20 +102,24 @@ func (pl *planner) importDestination(a *appliance.Appliance, size hardware.KB) (
 			err = a.CheckRoom(store, false)
 		}
 		if err != nil {
-			err = fmt.Errorf("datastore: %w", err)
-		} else if wiring, err = a.Wire(pl.site, hardware.Reach(pl.f, pl.site, host, site.Network), nil); err == nil {
+			lacks = cmp.Or(lacks, fmt.Errorf("datastore: %w", err))
+			continue
+		}
+		wiring, err = a.Wire(pl.site, hardware.Reach(pl.f, pl.site, host, site.Network), nil)
+		if err == nil {
 			to.Host, to.host, to.datastore = host, host, store
 			return to, wiring, true
 		}
 		lacks = cmp.Or(lacks, err)
 	}
-	pl.p.Refused("", cmp.Or(lacks, fmt.Errorf("cluster: %s has no host that is connected and out of maintenance. Choose another", cluster)))
+	pl.p.Refused("", cmp.Or(lacks, noHostIn(cluster)))
 	return to, nil, false
 }
 
 // unpackInto predicts what the import puts into a new vApp.
 func (pl *planner) unpackInto(into *node, from *appliance.Member, to destination, wiring appliance.Wiring) {
-	into.Allocation, into.Description, into.Properties = pool.Default(), from.Annotation, slices.Clone(from.Properties)
+	into.Allocation, into.Description = pool.Default(), from.Annotation
+	into.Properties = slices.Clone(from.Properties)
 	for _, m := range from.Members {
 		if m.Machine == nil {
 			_, e := pl.site.PlanChild(into.Ref, "VirtualApp", m.Name)
@@ -121,7 +127,7 @@ func (pl *planner) unpackInto(into *node, from *appliance.Member, to destination
 			pl.put(child)
 			pl.unpackInto(child, m, to, wiring)
 			into.children = append(into.children, child)
-			into.setStartup(child.Ref, m.Startup)
+			into.setStartup(child.Ref, Startup(m.Startup))
 			continue
 		}
 		packed := &site.VM{Name: m.Name, Config: m.WithCards(), Near: pl.site.Around(to.host, to.datastore.Ref)}
@@ -129,11 +135,12 @@ func (pl *planner) unpackInto(into *node, from *appliance.Member, to destination
 		pl.p.Refused("ovf_networks", wiring.Connect(pl.site, m.Machine, packed))
 		var fittings []hardware.Fitting
 		for _, drive := range m.Drives {
-			fittings = append(fittings, drive.Fitting(site.Path{Datastore: to.datastore.Name}.String(), to.datastore.Ref))
+			file := site.Path{Datastore: to.datastore.Name}
+			fittings = append(fittings, drive.Fitting(file.String(), to.datastore.Ref))
 		}
 		vm := pl.copyVM(hardware.Fit(hardware.Context{Plan: new(core.Plan)}, packed, "", fittings), into, to)
 		pl.touch(vm)
 		into.vms = append(into.vms, vm)
-		into.setStartup(vm.Ref, m.Startup)
+		into.setStartup(vm.Ref, Startup(m.Startup))
 	}
 }

@@ -4,9 +4,10 @@ import (
 	"fmt"
 	"slices"
 
+	"plumb.vmware/internal/feature/pool"
+
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // planMembers moves members out and in, and then sets how they start and stop.
@@ -18,14 +19,16 @@ func (pl *planner) planMembers() {
 		if pl.p.Refused(option, err) || m == nil {
 			continue
 		}
-		if slices.ContainsFunc(found, func(other *member) bool { return other != nil && other.ref == m.ref }) {
+		// A vApp cannot hold two VMs of one name, wherever they come from.
+		same := func(other *member) bool { return other != nil && other.name == m.name && other.kind() == m.kind() }
+		if slices.ContainsFunc(found, same) {
 			pl.p.Refuse("%s: %q is listed twice. Keep one entry", option, want.Name)
 			continue
 		}
 		found[i] = m
 	}
 	var edit core.Edit
-	configure := step.ConfigureVApp{VApp: pl.app.Ref, Purpose: "set how the members start and stop"}
+	request := UpdateVAppConfig{This: pl.app.Ref}
 	for i, want := range pl.Members {
 		switch m := found[i]; {
 		case m == nil:
@@ -33,14 +36,15 @@ func (pl *planner) planMembers() {
 			pl.moveOut(pl.app, *m)
 		default:
 			pl.moveIn(*m)
-			if changed := want.over(&edit, pathOf(*m), &m.Startup); changed != (step.Startup{}) {
-				configure.Startups = append(configure.Startups, step.MemberStartup{Member: m.ref, Startup: changed})
+			if changed := want.over(&edit, pathOf(*m), &m.Startup); changed != (startupEdit{}) {
+				changed.Member = m.ref
+				request.Members = append(request.Members, changed)
 				pl.app.setStartup(m.ref, m.Startup)
 			}
 		}
 	}
 	if len(edit.Changes) > 0 {
-		pl.p.Do(configure, edit.Changes...)
+		pl.p.Do(configureCall("set how the members start and stop", request), edit.Changes...)
 	}
 }
 
@@ -53,8 +57,8 @@ func pathOf(m member) string {
 }
 
 // over gives held the settings that the task names, and returns those that change.
-func (want Startup) over(edit *core.Edit, path string, held *step.Startup) step.Startup {
-	return step.Startup{
+func (want Startup) over(edit *core.Edit, path string, held *Startup) startupEdit {
+	return startupEdit{
 		Order:        set(edit, path+"start_order", &held.Order, want.Order),
 		StartDelay:   set(edit, path+"start_delay", &held.StartDelay, want.StartDelay),
 		WaitForGuest: set(edit, path+"wait_for_guest", &held.WaitForGuest, want.WaitForGuest),
@@ -78,16 +82,21 @@ func set[T comparable](edit *core.Edit, path string, field **T, want *T) *T {
 	return want
 }
 
-// findMember looks in the vApp first. It returns nil for one that is rightly not there, or while the facts are Waiting.
+// findMember looks in the vApp first.
+// It returns nil for one that is rightly not there, or while the facts are Waiting.
 func (pl *planner) findMember(want Member) (*member, error) {
 	fits := func(m member) bool { return m.name == want.Name && (want.Type == "" || want.Type == m.kind()) }
-	found := slices.DeleteFunc(pl.app.members(), func(m member) bool { return !fits(m) || m.ref.Type == "ResourcePool" })
+	found := slices.DeleteFunc(pl.app.members(), func(m member) bool {
+		return !fits(m) || m.ref.Type == "ResourcePool"
+	})
 	outside := len(found) == 0
 	if outside && want.State == absent {
 		return nil, nil
 	}
 	if outside {
-		if found = slices.DeleteFunc(pl.outsiders(pl.app, want.Name, want.Folder), func(m member) bool { return !fits(m) }); pl.f.Waiting() {
+		found = pl.outsiders(pl.app, want.Name, want.Folder)
+		found = slices.DeleteFunc(found, func(m member) bool { return !fits(m) })
+		if pl.f.Waiting() {
 			return nil, nil
 		}
 	}
@@ -95,7 +104,8 @@ func (pl *planner) findMember(want Member) (*member, error) {
 	case len(found) == 0:
 		return nil, pl.missing(want)
 	case len(found) > 1:
-		return nil, fmt.Errorf("more than one is called %q: %s. Say which with the member's folder or type", want.Name, pl.list(found))
+		return nil, fmt.Errorf("more than one is called %q: %s. Say which with the member's folder or type",
+			want.Name, pl.list(found))
 	case outside:
 		return &found[0], pl.checkNewcomer(found[0])
 	}
@@ -109,7 +119,7 @@ func (pl *planner) outsiders(app *node, name, folder string) []member {
 	vms, _ := id.Matches(pl.f)
 	var found []member
 	for _, vm := range vms {
-		found = append(found, vmMember(core.Copy(vm)))
+		found = append(found, vmMember(pl.own(vm)))
 	}
 	for _, e := range pl.site.All(datacenter, site.VApp) {
 		if e.Name == name && e.Ref != app.Ref && id.Holds(pl.site, pl.site.FolderOf(e.Ref)) {
@@ -122,9 +132,11 @@ func (pl *planner) outsiders(app *node, name, folder string) []member {
 func (pl *planner) missing(want Member) error {
 	what := map[string]string{"": "VM or vApp", "vm": "VM", "vapp": "vApp"}[want.Type]
 	if want.Folder != "" {
-		return fmt.Errorf("there is no %s %q in the vApp or in folder %q. Check the spelling of both", what, want.Name, want.Folder)
+		return fmt.Errorf("there is no %s %q in the vApp or in folder %q. Check the spelling of both",
+			what, want.Name, want.Folder)
 	}
-	return fmt.Errorf("there is no %s %q in the vApp or its datacenter. Check the spelling, or create it in an earlier task", what, want.Name)
+	return fmt.Errorf("there is no %s %q in the vApp or its datacenter. "+
+		"Check the spelling, or create it in an earlier task", what, want.Name)
 }
 
 func (pl *planner) list(members []member) string {
@@ -145,14 +157,19 @@ func (pl *planner) checkNewcomer(m member) error {
 	case m.vm == nil && pl.site.Within(pl.app.Ref, &m.node.Entity):
 		return fmt.Errorf("vApp %q holds this vApp, and so cannot be in it", m.name)
 	case m.vm == nil:
+		if err := pool.CheckParent(pl.site, &pl.app.Entity, m.name); err != nil {
+			return err
+		}
 	case m.vm.Config == nil:
 		return m.vm.Readable()
 	case m.vm.Config.Template:
-		return fmt.Errorf("%q is a template, which no vApp can hold. Clone a VM from it with esxi_guest, and list that", m.name)
+		return fmt.Errorf("%q is a template, which no vApp can hold. "+
+			"Clone a VM from it with esxi_guest, and list that", m.name)
 	default:
 		place = m.vm.Pool
 	}
-	if theirs, ours := pl.site.Above(place, site.Cluster), pl.site.Above(pl.app.Ref, site.Cluster); theirs != nil && ours != nil && theirs.Ref != ours.Ref {
+	theirs, ours := pl.site.Above(place, site.Cluster), pl.site.Above(pl.app.Ref, site.Cluster)
+	if theirs != nil && ours != nil && theirs.Ref != ours.Ref {
 		return fmt.Errorf("%q is in %s, and the vApp in %s. Migrate it there first", m.name, theirs, ours)
 	}
 	return nil

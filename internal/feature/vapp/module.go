@@ -33,18 +33,24 @@ var vAppDoc = module.Doc{
 	Name:    "vsphere_vapp",
 	Summary: "Manage a vApp on vCenter",
 	Description: []string{
-		"Creates a vApp, empty or as a clone of another, and keeps its members, their start order, its properties, its allocation and its power as the task says.",
+		"Creates a vApp, empty or as a clone of another, and keeps its members, " +
+			"their start order, its properties, its allocation and its power as the task says.",
 		"Only what the task names changes. Nothing is stopped unless I(state) asks for it.",
 	},
 	Notes: []string{
 		"vApps need vCenter, and in a cluster they need DRS.",
-		"A clone has \"(unfinished)\" after its name until its disks have been read back and its properties are set. If the task is cut short, run it again.",
-		"vCenter cannot clone a vApp to eager-zeroed disks, so those are zeroed afterwards. On NFS and vSAN the storage decides the format, and a difference is a warning.",
+		"A clone has \"(unfinished)\" after its name until its disks have been read back and its properties are set. " +
+			"If the task is cut short, run it again.",
+		"vCenter cannot clone a vApp to eager-zeroed disks, so those are zeroed afterwards. " +
+			"On NFS and vSAN the storage decides the format, and a difference is a warning.",
 		"C(state=poweredon) on a vApp that runs in part starts the remaining members, in their order.",
+		"An option that is read only at creation gives a warning if the vApp is seen to differ from it.",
 		"I(timeout) must be longer than the longest start or stop delay.",
 		"To create a VM inside a vApp, give the vApp's name to C(esxi_guest) as C(resource_pool).",
-		"A member is in the vApp's folder, and the vApp is its resource pool. An C(esxi_guest) task for it must name those, or neither.",
-		"The members of a clone keep their names. Other modules tell them from the originals by the vApp's name at the end of C(folder), as in C(/DC0/vm/staging).",
+		"A member is in the vApp's folder, and the vApp is its resource pool. " +
+			"An C(esxi_guest) task for it must name those, or neither.",
+		"The members of a clone keep their names. Other modules tell them from the originals " +
+			"by the vApp's name at the end of C(folder), as in C(/DC0/vm/staging).",
 	},
 	Examples: `- name: Group three VMs, and start them in order
   plumb.vmware.vsphere_vapp:

@@ -1,7 +1,10 @@
 package vapp
 
 import (
+	"fmt"
 	"slices"
+
+	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/pool"
@@ -16,13 +19,16 @@ func (pl *planner) moveIn(m member) {
 	changes := []core.Change{{Path: pathOf(m) + "state", Before: absent, After: present}}
 	if from := pl.site.Above(m.parent(), site.VApp); from != nil {
 		changes = append(changes, core.Change{Path: pathOf(m) + "parent_vapp", Before: from.Name, After: pl.Name})
+		pl.p.Affect(core.Key{Object: from.Ref})
 	}
 	from, to := pl.site.FolderOf(m.ref), pl.site.FolderOf(pl.app.Ref)
 	if m.vm != nil {
 		from = m.vm.Home()
 	}
 	if from != to {
-		pl.p.Warn("%q leaves folder %s for the vApp's, %s. A task that still gives it the old folder will not find it, and may create another", m.name, pl.site.Path(from), pl.site.Path(to))
+		pl.p.Warn("%q leaves folder %s for the vApp's, %s. "+
+			"A task that still gives it the old folder will not find it, and may create another",
+			m.name, pl.site.Path(from), pl.site.Path(to))
 	}
 	pl.app.drop(m.ref)
 	pl.move(m, &pl.app.Entity, site.Ref{}, changes...)
@@ -41,14 +47,16 @@ func (pl *planner) moveOut(app *node, m member) {
 	}
 	for _, rival := range pl.outsiders(app, m.name, "") {
 		if rival.vm != nil && rival.vm.Folder == folder || rival.node != nil && rival.node.Folder == folder {
-			pl.p.Refuse("%q cannot move out, since folder %s has one of that name already. Rename one of the two first", m.name, pl.site.Path(folder))
+			pl.p.Refuse("%q cannot move out, since folder %s has one of that name already. "+
+				"Rename one of the two first", m.name, pl.site.Path(folder))
 		}
 	}
 	app.drop(m.ref)
 	pl.move(m, to, folder, core.Change{Path: pathOf(m) + "state", Before: present, After: absent})
 }
 
-// relocate moves the vApp itself to the pool that the task names. One that is in another vApp in that pool stays there.
+// relocate moves the vApp itself to the pool that the task names.
+// One that is in another vApp in that pool stays there.
 func (pl *planner) relocate() {
 	if pl.Pool == "" {
 		return
@@ -68,7 +76,10 @@ func (pl *planner) relocate() {
 
 // move puts a member into a pool or vApp. Folder is where it shows unless that is a vApp.
 func (pl *planner) move(m member, to *site.Entity, folder site.Ref, changes ...core.Change) {
-	pl.p.Do(step.MoveIntoPool{Entity: m.ref, Name: m.name, Pool: to.Ref, PoolName: to.Name}, changes...)
+	pl.p.Do(step.Call{
+		Text: fmt.Sprintf("move %q into %q", m.name, to.Name), Detail: m.ref.String(),
+		Request: types.MoveIntoResourcePool{This: to.Ref, List: []site.Ref{m.ref}},
+	}, changes...)
 	var app site.Ref
 	if to.Kind() == site.VApp {
 		app, folder = to.Ref, site.Ref{}
@@ -78,10 +89,12 @@ func (pl *planner) move(m member, to *site.Entity, folder site.Ref, changes ...c
 		pl.touch(m.vm)
 		return
 	}
-	if m.node.Parent = to.Ref; m.node.Kind() == site.VApp {
+	m.node.Parent = to.Ref
+	if m.node.Kind() == site.VApp {
 		m.node.Folder = folder
 	}
 	pl.put(m.node)
+	pl.checkReservations(m.node, pool.Default())
 }
 
 // put takes a node's new name or place into the site.

@@ -9,13 +9,14 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // node is a vApp, or a plain pool inside one, with all that it holds. It is the planner's own copy.
 type node struct {
 	site.Entity
 	settings
+	// held is how the settings were read.
+	held     settings
 	vms      []*site.VM
 	children []*node
 	// unseen holds the ids of the members that the server lists and does not show.
@@ -27,7 +28,7 @@ type settings struct {
 	Allocation        types.ResourceConfigSpec
 	Description, UUID string
 	Properties        []types.VAppPropertyInfo
-	Startups          []step.MemberStartup
+	Startups          map[site.Ref]Startup
 	Permissions       []types.Permission
 	Power             types.VirtualAppVAppState
 }
@@ -41,23 +42,25 @@ func (pl *planner) observe(e *site.Entity) *node {
 }
 
 func (pl *planner) read(e *site.Entity) *node {
+	pl.f.DependOn(core.Key{Object: e.Ref})
 	n := &node{Entity: *e}
-	var listed, pools []site.Ref
+	var read mo.VirtualApp
 	if e.Kind() == site.Pool {
-		read, _ := site.Read[mo.ResourcePool](pl.f, e.Ref, "vm resourcePool")
-		listed, pools = core.Copy(read).Vm, core.Copy(read).ResourcePool
-	} else if read, _ := site.Read[mo.VirtualApp](pl.f, e.Ref, "vm resourcePool config permission summary vAppConfig"); read != nil {
-		listed, pools, n.settings = read.Vm, read.ResourcePool.ResourcePool, settingsOf(read)
+		plain, _ := site.Read[mo.ResourcePool](pl.f, e.Ref, "vm resourcePool config")
+		read.ResourcePool = *core.Copy(plain)
+	} else {
+		app, _ := site.Read[mo.VirtualApp](pl.f, e.Ref, "vm resourcePool config permission summary vAppConfig")
+		read = *core.Copy(app)
 	}
-	pl.recall(n)
-	for _, ref := range site.VMsIn(pl.f, e.Ref, listed) {
+	n.settings, n.held = settingsOf(&read), settingsOf(&read)
+	for _, ref := range site.VMsIn(pl.f, e.Ref, read.Vm) {
 		if vm, _ := core.Ask(pl.f, site.VMAt{Ref: ref}); vm != nil {
-			n.vms = append(n.vms, core.Copy(vm))
+			n.vms = append(n.vms, pl.own(vm))
 		} else {
 			n.unseen = append(n.unseen, ref.Value)
 		}
 	}
-	for _, ref := range pools {
+	for _, ref := range read.ResourcePool.ResourcePool {
 		if pl.site.Lacks(pl.f, ref) {
 			n.unseen = append(n.unseen, ref.Value)
 		}
@@ -78,10 +81,7 @@ func settingsOf(app *mo.VirtualApp) settings {
 		s.Power = summary.VAppState
 	}
 	for _, e := range config.EntityConfig {
-		s.Startups = append(s.Startups, step.MemberStartup{Member: core.Or(e.Key, site.Ref{}), Startup: step.Startup{
-			Order: &e.StartOrder, StartDelay: &e.StartDelay, WaitForGuest: new(core.Or(e.WaitingForGuest, false)),
-			StartAction: &e.StartAction, StopDelay: &e.StopDelay, StopAction: &e.StopAction,
-		}})
+		s.setStartup(core.Or(e.Key, site.Ref{}), startupOf(e))
 	}
 	return s
 }
@@ -93,7 +93,7 @@ type member struct {
 	vm   *site.VM
 	node *node
 	// Startup has nil for what the server has yet to choose.
-	step.Startup
+	Startup
 }
 
 func vmMember(vm *site.VM) member { return member{ref: vm.Ref, name: vm.Name, vm: vm} }
@@ -114,10 +114,8 @@ func (n *node) members() []member {
 	for _, child := range n.children {
 		all = append(all, nodeMember(child))
 	}
-	for _, s := range n.Startups {
-		if i := slices.IndexFunc(all, func(m member) bool { return m.ref == s.Member }); i >= 0 {
-			all[i].Startup = s.Startup
-		}
+	for i, m := range all {
+		all[i].Startup = n.Startups[m.ref]
 	}
 	slices.SortStableFunc(all, func(a, b member) int {
 		return cmp.Or(cmp.Compare(core.Or(a.Order, 0), core.Or(b.Order, 0)), cmp.Compare(a.name, b.name))
@@ -125,20 +123,18 @@ func (n *node) members() []member {
 	return all
 }
 
-func (n *node) setStartup(ref site.Ref, s step.Startup) {
-	n.forgetStartup(ref)
-	n.Startups = append(n.Startups, step.MemberStartup{Member: ref, Startup: s})
-}
-
-func (n *node) forgetStartup(ref site.Ref) {
-	n.Startups = slices.DeleteFunc(slices.Clone(n.Startups), func(s step.MemberStartup) bool { return s.Member == ref })
+func (s *settings) setStartup(member site.Ref, startup Startup) {
+	if s.Startups == nil {
+		s.Startups = map[site.Ref]Startup{}
+	}
+	s.Startups[member] = startup
 }
 
 // drop takes a member out of the node or, at any depth, out of one that it holds.
 func (n *node) drop(ref site.Ref) {
 	n.vms = slices.DeleteFunc(n.vms, func(vm *site.VM) bool { return vm.Ref == ref })
 	n.children = slices.DeleteFunc(n.children, func(child *node) bool { return child.Ref == ref })
-	n.forgetStartup(ref)
+	delete(n.Startups, ref)
 	for _, child := range n.children {
 		child.drop(ref)
 	}
@@ -164,6 +160,10 @@ func (n *node) allVMs() []*site.VM {
 
 func (n *node) readableVMs() []*site.VM {
 	return slices.DeleteFunc(n.allVMs(), func(vm *site.VM) bool { return vm.Config == nil })
+}
+
+func (n *node) runningVMs() []*site.VM {
+	return slices.DeleteFunc(n.allVMs(), func(vm *site.VM) bool { return !vm.Running() })
 }
 
 func (n *node) running() bool { return slices.ContainsFunc(n.allVMs(), (*site.VM).Running) }

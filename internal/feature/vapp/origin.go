@@ -12,7 +12,7 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-// Origin holds the options that say how a vApp comes into being. They are read only then.
+// Origin holds the options that say how a vApp is created. They are read only then.
 type Origin struct {
 	Template     string            `arg:"template" doc:"The vApp to clone, which must be stopped. Read only at creation."`
 	Host         string            `arg:"esxi_hostname" doc:"The host for the VMs of a clone or an import, which also decides the cluster. Read only at creation."`
@@ -25,7 +25,10 @@ func (o *Origin) check(imports bool, bad func(option, problem string)) {
 	if imports && o.Template != "" {
 		bad("ovf", "cannot be given with template: a vApp is made of one or the other")
 	}
-	for option, given := range map[string]bool{"datastore": o.Datastore != "", "disk_provisioning": o.Provisioning != "", "network_mapping": len(o.Networks) > 0} {
+	for option, given := range map[string]bool{
+		"datastore": o.Datastore != "", "disk_provisioning": o.Provisioning != "",
+		"network_mapping": len(o.Networks) > 0,
+	} {
 		if given && o.Template == "" && !imports {
 			bad(option, "needs template or ovf: an empty vApp has no disks or networks, and a member keeps its own")
 		}
@@ -47,11 +50,11 @@ func unfinishedName(name string) string {
 	return fmt.Sprintf("%.16s %.6x%s", name, sha256.Sum256([]byte(name)), mark)
 }
 
-// bringIntoBeing sets pl.app to the vApp that exists, or will once the actions that it plans are done.
+// findOrCreate sets pl.app to the vApp that exists, or will once the actions that it plans are done.
 // It reports false if there is a refusal, or the facts are Waiting.
-func (pl *planner) bringIntoBeing(finished, unfinished *site.Entity) bool {
+func (pl *planner) findOrCreate(finished, unfinished *site.Entity) bool {
 	_, created := pl.f.Created()
-	pl.fresh = finished == nil || created || core.Did[step.RenameVApp](pl.f.Done, nil)
+	pl.fresh = finished == nil || created || step.Called[types.Rename_Task](pl.f.Done, nil)
 	switch {
 	case finished != nil:
 		pl.app = pl.observe(finished)
@@ -61,7 +64,8 @@ func (pl *planner) bringIntoBeing(finished, unfinished *site.Entity) bool {
 	case pl.Template != "":
 		pl.app = pl.clone(unfinished)
 	case unfinished != nil:
-		pl.p.Refuse("its creation was cut short, and left %s. Run the task that creates it again, or delete it with state: absent", unfinished)
+		pl.p.Refuse("its creation was cut short, and left %s. "+
+			"Run the task that creates it again, or delete it with state: absent", unfinished)
 	default:
 		pl.app = pl.createEmpty()
 	}
@@ -75,8 +79,12 @@ func (pl *planner) createEmpty() *node {
 	}
 	app := pl.plannedVApp(place, pl.Name)
 	allocation, changes := pl.Initial(pl.p, pool.Default())
-	pl.p.Do(step.CreateVApp{Place: place, Name: pl.Name, Allocation: allocation}, append(pl.birth(place), changes...)...)
+	request := types.CreateVApp{
+		This: place.Pool, Name: site.Escape(pl.Name), ResSpec: allocation, VmFolder: core.Given(place.Folder),
+	}
+	pl.p.Do(step.Call{Text: "create", Request: request}, append(pl.creationChanges(place), changes...)...)
 	app.Allocation = allocation
+	pl.checkReservations(app, pool.Default())
 	return app
 }
 
@@ -89,18 +97,22 @@ func (pl *planner) plannedVApp(place step.Place, name string) *node {
 	return app
 }
 
-// birth lists the changes of the step that makes the vApp.
-func (pl *planner) birth(place step.Place) []core.Change {
+// creationChanges lists the changes of the step that makes the vApp.
+func (pl *planner) creationChanges(place step.Place) []core.Change {
 	changes := []core.Change{{Path: "state", Before: absent, After: present}}
 	if place.Pool.Type == "VirtualApp" {
 		return append(changes, core.Change{Path: "parent_vapp", After: pl.site.Name(place.Pool)})
 	}
-	return append(changes, core.Change{Path: "folder", After: pl.site.Path(place.Folder)}, core.Change{Path: "resource_pool", After: pl.site.Path(place.Pool)})
+	return append(changes,
+		core.Change{Path: "folder", After: pl.site.Path(place.Folder)},
+		core.Change{Path: "resource_pool", After: pl.site.Path(place.Pool)})
 }
 
 // finish gives an unfinished vApp its name. From then on it is a vApp like any other.
 func (pl *planner) finish() {
-	pl.p.Do(step.RenameVApp{VApp: pl.app.Ref, Name: pl.Name}, core.Change{Path: "state", Before: "unfinished", After: present})
+	request := types.Rename_Task{This: pl.app.Ref, NewName: site.Escape(pl.Name)}
+	pl.p.Do(step.Call{Text: fmt.Sprintf("name it %q", pl.Name), Request: request},
+		core.Change{Path: "state", Before: "unfinished", After: present})
 	pl.app.Name = pl.Name
 	pl.put(pl.app)
 }
@@ -113,8 +125,10 @@ func (pl *planner) discard(unfinished *site.Entity) {
 	spare := pl.observe(unfinished)
 	made, _ := pl.f.Created()
 	if spare != nil && made == spare.Ref {
-		pl.p.Do(step.DeleteVApp{VApp: spare.Ref, Name: spare.Name})
+		pl.p.Do(deleteCall(spare))
+		pl.predictRemoval(spare)
 		return
 	}
-	pl.p.Warn("%s is left from another run that was creating it. If that run is over, delete it by that name", unfinished)
+	pl.p.Warn("%s is left from another run that was creating it. If that run is over, delete it by that name",
+		unfinished)
 }

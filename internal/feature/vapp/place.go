@@ -10,7 +10,8 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-// place decides where a new vApp goes. What the task omits is as for source, if there is one, or is the only candidate.
+// place decides where a new vApp goes.
+// What the task omits is as for source, if there is one, or is the only candidate.
 func (pl *planner) place(source *node) (place step.Place, ok bool) {
 	datacenter, folder, err := pl.Resolve(pl.site)
 	if pl.p.Refused("", err) {
@@ -76,14 +77,16 @@ func (pl *planner) checkFolder(folder site.Ref) {
 	}
 	for _, e := range pl.site.Children(folder) {
 		if e.Name == pl.Name {
-			pl.p.Refuse("name: folder %s already has the %s %s. Choose another name or folder", pl.site.Path(folder), e.Kind(), pl.site.Path(e.Ref))
+			pl.p.Refuse("name: folder %s already has the %s %s. Choose another name or folder",
+				pl.site.Path(folder), e.Kind(), pl.site.Path(e.Ref))
 		}
 	}
 	id := site.Identity{Name: pl.Name}
 	vms, _ := id.Matches(pl.f)
 	for _, vm := range vms {
 		if vm.Folder == folder {
-			pl.p.Refuse("name: folder %s already has a VM of that name. Choose another name or folder", pl.site.Path(folder))
+			pl.p.Refuse("name: folder %s already has a VM of that name. Choose another name or folder",
+				pl.site.Path(folder))
 		}
 	}
 }

@@ -3,6 +3,10 @@ package vapp
 import (
 	"fmt"
 
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/feature/pool"
+
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
@@ -26,18 +30,22 @@ type planner struct {
 	fresh bool
 	// touched holds the VMs that the plan makes or changes.
 	touched []*site.VM
+	// observed holds each VM as it was read.
+	observed map[site.Ref]*site.VM
 }
 
 func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 	if server, known := core.Ask(f, site.About{}); known && !server.VCenter {
-		p.Refuse("vApps need vCenter, and this server is a lone ESXi host. Point hostname at a vCenter, or use esxi_resource_pool, and autostart of esxi_guest")
+		p.Refuse("vApps need vCenter, and this server is a lone ESXi host. " +
+			"Point hostname at a vCenter, or use esxi_resource_pool, and autostart of esxi_guest")
 		return nil
 	}
 	s, known := site.Load(f, site.Whole{})
 	if !known {
 		return nil
 	}
-	pl := &planner{Spec: spec, f: f, p: p, site: s}
+	pl := &planner{Spec: spec, f: f, p: p, site: s, observed: map[site.Ref]*site.VM{}}
+	pl.claimName()
 	finished, unfinished, err := pl.find()
 	switch {
 	case p.Refused("", err):
@@ -47,18 +55,24 @@ func (spec *Spec) plan(f *core.Facts, p *core.Plan) *State {
 		if _, _, err := spec.Resolve(s); err != nil {
 			p.Warn("%s", err)
 		}
+		if finished == nil && unfinished == nil {
+			pl.warnOfNamesakes()
+		}
 		pl.remove(finished)
 		pl.remove(unfinished)
-		pl.foresee()
+		pl.predict()
 		return nil
-	case !pl.bringIntoBeing(finished, unfinished):
+	case !pl.findOrCreate(finished, unfinished):
 		return nil
+	}
+	if !pl.fresh {
+		pl.warnOfOrigin()
 	}
 	pl.converge()
 	if finished == nil {
 		hideInherited(p)
 	}
-	pl.foresee()
+	pl.predict()
 	return pl.state()
 }
 
@@ -73,7 +87,7 @@ func (pl *planner) converge() {
 		pl.finish()
 	}
 	pl.relocate()
-	pl.app.Allocation = pl.Update(pl.p, pl.app.Ref, pl.app.Allocation)
+	pl.allocate()
 	pl.describe()
 	pl.planMembers()
 	if pl.State == poweredOff {
@@ -82,7 +96,7 @@ func (pl *planner) converge() {
 	if !unfinished {
 		pl.setProperties()
 	}
-	pl.app.Permissions = pl.Plan(pl.f, pl.p, pl.app.Ref, pl.app.Permissions)
+	pl.Converge(pl.f, pl.p, &pl.app.Entity, pl.app.Permissions)
 	if pl.State == poweredOn {
 		pl.powerOn()
 	}
@@ -91,8 +105,9 @@ func (pl *planner) converge() {
 // hideInherited keeps the settings that a new vApp only starts with out of its diff: it had none before.
 func hideInherited(p *core.Plan) {
 	for _, action := range p.Actions {
-		switch action.Step.(type) {
-		case step.ConfigureVApp, step.Allocate:
+		call, _ := action.Step.(step.Call)
+		switch call.Request.(type) {
+		case UpdateVAppConfig, types.UpdateConfig:
 			for i := range action.Changes {
 				action.Changes[i].Before = nil
 			}
@@ -100,9 +115,27 @@ func hideInherited(p *core.Plan) {
 	}
 }
 
+func (pl *planner) allocate() {
+	before := pl.app.Allocation
+	pl.app.Allocation = pl.Update(pl.p, pl.app.Ref, before)
+	pl.checkReservations(pl.app, before)
+}
+
+// checkReservations refuses a node's allocation if it does not fit where the node now is.
+func (pl *planner) checkReservations(n *node, before types.ResourceConfigSpec) {
+	tree := pool.Tree{Facts: pl.f, Site: pl.site, Planned: map[site.Ref]types.ResourceConfigSpec{}}
+	if pl.app != nil {
+		for _, each := range pl.app.allNodes() {
+			tree.Planned[each.Ref] = each.Allocation
+		}
+	}
+	tree.CheckReservations(pl.p, n.Ref, before, n.Allocation)
+}
+
 func (pl *planner) describe() {
 	var edit core.Edit
 	if core.Set(&edit, "description", &pl.app.Description, pl.Description) {
-		pl.p.Do(step.ConfigureVApp{VApp: pl.app.Ref, Purpose: "set the description", Description: pl.Description}, edit.Changes...)
+		request := UpdateVAppConfig{This: pl.app.Ref, Annotation: pl.Description}
+		pl.p.Do(configureCall("set the description", request), edit.Changes...)
 	}
 }

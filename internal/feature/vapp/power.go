@@ -59,7 +59,7 @@ func (pl *planner) start(app *node, path string) {
 		return
 	}
 	if app.Power != started && !app.running() {
-		pl.p.Do(step.PowerVApp{VApp: app.Ref, Name: app.Name, On: true}, core.Change{Path: path, Before: poweredOff, After: poweredOn})
+		pl.p.Do(startCall(app), core.Change{Path: path, Before: poweredOff, After: poweredOn})
 		for _, m := range waiting {
 			pl.setPower(m.vm, types.VirtualMachinePowerStatePoweredOn)
 		}
@@ -76,12 +76,14 @@ func (pl *planner) start(app *node, path string) {
 			pl.awaitGroup(app, earlier)
 			earlier = nil
 		}
-		switch earlier = append(earlier, m); {
+		earlier = append(earlier, m)
+		switch {
 		case !due:
 		case m.vm == nil:
 			pl.start(m.node, pathOf(m)+"power_state")
 		default:
-			pl.p.Do(step.Power{VM: m.vm.Target(), Op: step.PowerOn}, core.Change{Path: pl.powerPath(app, m), Before: powerOf(m), After: poweredOn})
+			pl.p.Do(step.Power{VM: m.vm.Target(), Op: step.PowerOn},
+				core.Change{Path: pl.powerPath(app, m), Before: powerOf(m), After: poweredOn})
 			pl.setPower(m.vm, types.VirtualMachinePowerStatePoweredOn)
 		}
 	}
@@ -100,7 +102,7 @@ func (m member) due() bool {
 
 func (pl *planner) didStart(m member) bool {
 	return core.Did(pl.f.Done, func(s step.Power) bool { return s.VM.Ref == m.ref }) ||
-		core.Did(pl.f.Done, func(s step.PowerVApp) bool { return s.VApp == m.ref })
+		step.Called(pl.f.Done, func(r types.PowerOnVApp_Task) bool { return r.This == m.ref })
 }
 
 func (pl *planner) awaitGroup(app *node, group []member) {
@@ -114,7 +116,7 @@ func (pl *planner) awaitGroup(app *node, group []member) {
 	if len(wait.Guests) < len(group) {
 		wait.Guests = nil
 	}
-	if wait.Delay > 0 && !core.Did(pl.f.Done, func(s step.AwaitStartGroup) bool { return s.VApp == wait.VApp && s.Order == wait.Order }) {
+	if wait.Delay > 0 && !core.Did(pl.f.Done, func(s step.AwaitStartGroup) bool { return s.ID() == wait.ID() }) {
 		pl.p.Do(wait)
 	}
 }
@@ -128,7 +130,7 @@ func (pl *planner) powerPath(app *node, m member) string {
 
 func (pl *planner) powerOff() {
 	pl.stop(pl.app, core.Change{Path: "state", Before: poweredOn, After: poweredOff})
-	if left := slices.DeleteFunc(pl.app.allVMs(), func(vm *site.VM) bool { return !vm.Running() }); len(left) > 0 {
+	if left := pl.app.runningVMs(); len(left) > 0 {
 		pl.p.Warn("a stop_action of none leaves %s running", core.List(names(left)))
 	}
 }
@@ -139,7 +141,7 @@ func (pl *planner) stop(app *node, changes ...core.Change) {
 	if len(running) == 0 {
 		return
 	}
-	pl.p.Do(step.PowerVApp{VApp: app.Ref, Name: app.Name}, changes...)
+	pl.p.Do(stopCall(app), changes...)
 	for _, m := range running {
 		if core.Or(m.StopAction, "") == "suspend" {
 			pl.setPower(m.vm, types.VirtualMachinePowerStateSuspended)

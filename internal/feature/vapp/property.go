@@ -1,10 +1,11 @@
 package vapp
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
+
+	"plumb.vmware/internal/feature/appliance"
 
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -14,28 +15,32 @@ import (
 
 func (pl *planner) setProperties() {
 	var edit core.Edit
-	configure := step.ConfigureVApp{VApp: pl.app.Ref, Purpose: "set the properties"}
+	request := UpdateVAppConfig{This: pl.app.Ref}
 	for _, id := range slices.Sorted(maps.Keys(pl.Properties)) {
 		held, isNew := pl.property(id)
 		if held == nil {
 			continue
 		}
+		pl.app.propertyEntry(held.Key).RelyOn(pl.f)
 		value := spelt(held, pl.Properties[id])
 		if !isNew && !pl.differs(id, held, value) {
 			continue
 		}
+		pl.p.Refused("properties."+id, appliance.CheckValue(held.Type, value))
+		change := propertyEdit{Operation: types.ArrayUpdateOperationEdit, Key: held.Key, ID: held.Id, Value: value}
 		if isNew {
+			change.Operation, change.Type, change.UserConfigurable = types.ArrayUpdateOperationAdd, held.Type, true
 			edit.Note("properties."+id, nil, core.Hidden)
 		} else {
 			edit.Note("properties."+id, core.Hidden, core.Hidden)
 		}
-		configure.Properties = append(configure.Properties, step.VAppProperty{Key: held.Key, ID: held.Id, Value: value, New: isNew})
+		request.Properties = append(request.Properties, change)
 		held.Value = core.Hidden
 	}
 	if len(edit.Changes) == 0 {
 		return
 	}
-	pl.p.Do(configure, edit.Changes...)
+	pl.p.Do(configureCall("set the properties", request), edit.Changes...)
 	if pl.app.running() {
 		pl.p.Warn("running guests see the new properties only once the vApp is stopped and started again")
 	}
@@ -47,11 +52,12 @@ func (pl *planner) property(id string) (held *types.VAppPropertyInfo, isNew bool
 	var lastKey int32
 	for i := range pl.app.Properties {
 		p := &pl.app.Properties[i]
-		if lastKey = max(lastKey, p.Key); wholeName(*p) == id {
+		lastKey = max(lastKey, p.Key)
+		if appliance.KeyOf(*p) == id {
 			return p, false
 		}
 		if p.Id == id {
-			held, matches = p, append(matches, wholeName(*p))
+			held, matches = p, append(matches, appliance.KeyOf(*p))
 		}
 	}
 	switch len(matches) {
@@ -65,17 +71,12 @@ func (pl *planner) property(id string) (held *types.VAppPropertyInfo, isNew bool
 	return nil, false
 }
 
-// wholeName is the name that a guest sees: class.id.instance.
-func wholeName(p types.VAppPropertyInfo) string {
-	return strings.Join(slices.DeleteFunc([]string{p.ClassId, p.Id, p.InstanceId}, func(part string) bool { return part == "" }), ".")
-}
-
 // spelt gives a boolean the only spellings that the server takes.
 func spelt(p *types.VAppPropertyInfo, value string) string {
 	if p.Type != "boolean" {
 		return value
 	}
-	return cmp.Or(map[string]string{"true": "True", "yes": "True", "false": "False", "no": "False"}[strings.ToLower(value)], value)
+	return appliance.Truth(value)
 }
 
 func (pl *planner) differs(id string, held *types.VAppPropertyInfo, value string) bool {
@@ -86,11 +87,12 @@ func (pl *planner) differs(id string, held *types.VAppPropertyInfo, value string
 	case !strings.HasPrefix(held.Type, "password"):
 		return held.Value != value && (held.Value != "" || held.DefaultValue != value)
 	case pl.fresh || pl.UpdatePassword == "always":
-		return !core.Did(pl.f.Done, func(s step.ConfigureVApp) bool {
-			return slices.ContainsFunc(s.Properties, func(p step.VAppProperty) bool { return p.Key == held.Key })
+		return !step.Called(pl.f.Done, func(r UpdateVAppConfig) bool {
+			return slices.ContainsFunc(r.Properties, func(p propertyEdit) bool { return p.Key == held.Key })
 		})
 	case pl.UpdatePassword == "":
-		pl.p.Warn("property %q is a password, which cannot be compared and is set only at creation. Give update_password: always to set it, or on_create to accept this", id)
+		pl.p.Warn("property %q is a password, which cannot be compared and is set only at creation. "+
+			"Give update_password: always to set it, or on_create to accept this", id)
 	}
 	return false
 }

@@ -24,7 +24,8 @@ func (pl *planner) remove(e *site.Entity) {
 	for _, n := range app.allNodes() {
 		// What moves out takes its own members along.
 		if len(n.unseen) > 0 && (n == app || pl.MembersOnDelete == "destroy") {
-			pl.p.Refuse("it is not deleted, since the server would destroy what the account may not see in %s: %s. Use an account that may, or run the task again if they have just come or gone", n, core.List(n.unseen))
+			pl.p.Refuse("it is not deleted, since the server would destroy what the account may not see in %s: %s. "+
+				"Use an account that may, or run the task again if they have just come or gone", n, core.List(n.unseen))
 		}
 	}
 	pl.settle(app)
@@ -45,13 +46,22 @@ func (pl *planner) remove(e *site.Entity) {
 		for _, m := range members {
 			held = append(held, m.name)
 		}
-		pl.p.Refuse("members_on_delete: is needed, since it holds %s. Give keep to move them out, or destroy to delete them from disk", core.List(held))
+		pl.p.Refuse("members_on_delete: is needed, since it holds %s. "+
+			"Give keep to move them out, or destroy to delete them from disk", core.List(held))
 	}
 	// A vApp whose running members have left may still count as started.
 	if app.Power == started && len(pl.p.Actions) == 0 {
-		pl.p.Do(step.PowerVApp{VApp: app.Ref, Name: app.Name})
+		pl.p.Do(stopCall(app))
 	}
-	pl.p.Do(step.DeleteVApp{VApp: app.Ref, Name: app.Name}, changes...)
+	pl.p.Do(deleteCall(app), changes...)
+	pl.predictRemoval(app)
+}
+
+func (pl *planner) predictRemoval(app *node) {
+	for _, vm := range app.allVMs() {
+		pl.touched = slices.DeleteFunc(pl.touched, func(other *site.VM) bool { return other == vm })
+		site.PredictVM(pl.p, pl.observed[vm.Ref], nil)
+	}
 	for _, n := range app.allNodes() {
 		site.PredictRemoval(pl.p, &n.Entity)
 	}
@@ -61,27 +71,30 @@ func (pl *planner) remove(e *site.Entity) {
 func (pl *planner) destroyMembers(app *node) {
 	pl.stop(app)
 	// A disk that two members share is kept. Its owner lets go first, while the other's use still shows.
-	vms := app.allVMs()
-	for _, vm := range slices.Concat(slices.DeleteFunc(slices.Clone(vms), borrows), slices.DeleteFunc(vms, func(vm *site.VM) bool { return !borrows(vm) })) {
+	owners := slices.DeleteFunc(app.allVMs(), borrows)
+	borrowers := slices.DeleteFunc(app.allVMs(), func(vm *site.VM) bool { return !borrows(vm) })
+	for _, vm := range slices.Concat(owners, borrowers) {
 		path := "members[" + vm.Name + "]."
 		if !vm.Off() {
-			pl.p.Do(step.Power{VM: vm.Target(), Op: step.PowerOff}, core.Change{Path: path + "power_state", Before: powerOf(vmMember(vm)), After: poweredOff})
+			pl.p.Do(step.Power{VM: vm.Target(), Op: step.PowerOff},
+				core.Change{Path: path + "power_state", Before: powerOf(vmMember(vm)), After: poweredOff})
 			pl.setPower(vm, types.VirtualMachinePowerStatePoweredOff)
 		}
 		if pl.p.Refused("members_on_delete", vm.Readable()) {
 			continue
 		}
 		var own core.Plan
-		files := guest.KeepForeignDisks(hardware.Context{Facts: pl.f, Plan: &own, Server: site.Server{VCenter: true}}, vm)
+		context := hardware.Context{Facts: pl.f, Plan: &own, Server: site.Server{VCenter: true}}
+		files := guest.KeepForeignDisks(context, vm)
 		pl.adopt(&own, vm)
-		pl.touched = slices.DeleteFunc(pl.touched, func(other *site.VM) bool { return other == vm })
-		site.PredictVM(pl.p, vm, nil)
 		site.ForeseeDestruction(pl.p, vm, files)
 	}
 }
 
 func borrows(vm *site.VM) bool {
-	return vm.Config != nil && slices.ContainsFunc(hardware.DisksOf(vm), func(disk hardware.Disk) bool { return !hardware.Owns(vm, disk) })
+	return vm.Config != nil && slices.ContainsFunc(hardware.DisksOf(vm), func(disk hardware.Disk) bool {
+		return !hardware.Owns(vm, disk)
+	})
 }
 
 // adopt takes over a plan for one member, under that member's name.

@@ -1,12 +1,15 @@
-// Package vapp plans vApps: how one comes into being, its members and settings, its power and its end.
+// Package vapp plans vApps: how one is created, its members and settings, its power and its end.
 package vapp
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 	"unicode"
+
+	"plumb.vmware/internal/core"
 
 	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/permission"
@@ -72,8 +75,11 @@ type Startup struct {
 
 // Validate implements modutil's hook.
 func (spec *Spec) Validate(bad func(option, problem string)) {
-	if err := site.CheckName(spec.Name); err != nil {
+	if err := cmp.Or(site.CheckName(spec.Name), site.CheckText(spec.Name)); err != nil {
 		bad("name", err.Error())
+	}
+	if err := site.CheckText(core.Or(spec.Description, "")); err != nil {
+		bad("description", err.Error())
 	}
 	spec.check(spec.OVF != "", bad)
 	if spec.Parent != "" && spec.Pool != "" {
@@ -85,8 +91,9 @@ func (spec *Spec) Validate(bad func(option, problem string)) {
 		}
 	}
 	for _, id := range slices.Sorted(maps.Keys(spec.Properties)) {
-		if id == "" || strings.ContainsFunc(id, unicode.IsSpace) {
-			bad("properties", fmt.Sprintf("%q is no property id: an id is not empty and has no blanks", id))
+		if id == "" || strings.ContainsFunc(id, unicode.IsSpace) || site.CheckText(id) != nil {
+			bad("properties", fmt.Sprintf("%q is no property id: an id is not empty, and has no blanks "+
+				"or control characters", id))
 		}
 	}
 }

@@ -2,6 +2,7 @@ package vapp
 
 import (
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/appliance"
 	"plumb.vmware/internal/feature/pool"
 	"plumb.vmware/internal/site"
 )
@@ -43,11 +44,12 @@ func (pl *planner) state() *State {
 	}
 	for _, m := range app.members() {
 		if m.ref.Type != "ResourcePool" {
-			state.Members = append(state.Members, MemberState{m.name, m.kind(), site.MOID(m.ref), powerOf(m), Startup(m.Startup)})
+			state.Members = append(state.Members,
+				MemberState{m.name, m.kind(), site.MOID(m.ref), powerOf(m), m.Startup})
 		}
 	}
 	for _, property := range app.Properties {
-		state.Properties = append(state.Properties, wholeName(property))
+		state.Properties = append(state.Properties, appliance.KeyOf(property))
 	}
 	return state
 }

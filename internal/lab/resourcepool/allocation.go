@@ -60,6 +60,13 @@ func allocate(
 			return config, vim.Because(resource.shortage(free, *a.Reservation),
 				"The parent resource pool has too little left to reserve.")
 		}
+		most := *a.Limit
+		if !*a.ExpandableReservation {
+			most = *a.Reservation
+		}
+		if held := reservedBy(l, resource, pool.ResourcePool); most >= 0 && held > most {
+			return config, vim.Because(resource.shortage(most, held), "The pool's children reserve more than that.")
+		}
 	}
 	config.ChangeVersion = vim.NewUUID()
 	return config, nil
@@ -70,9 +77,7 @@ func unreserved(l *kernel.Lab, resource poolResource, pool *mo.ResourcePool, chi
 	own := resource.of(&pool.Config)
 	switch parent := l.ParentPool(pool); {
 	case parent == nil:
-		for _, host := range l.ComputeResource(pool.Owner).Host {
-			free += resource.capacity(kernel.Get[*mo.HostSystem](l, host).Summary.Hardware)
-		}
+		free = capacityOf(l, resource, pool)
 	case !*own.ExpandableReservation:
 		free = *own.Reservation
 	default:
@@ -81,8 +86,36 @@ func unreserved(l *kernel.Lab, resource poolResource, pool *mo.ResourcePool, chi
 			free = min(free, *own.Limit)
 		}
 	}
-	for _, sibling := range vim.Without(pool.ResourcePool, child) {
-		free -= *resource.of(&l.Pool(sibling).Config).Reservation
+	return free - reservedBy(l, resource, vim.Without(pool.ResourcePool, child))
+}
+
+func reservedBy(l *kernel.Lab, resource poolResource, pools []vim.Ref) (total int64) {
+	for _, pool := range pools {
+		total += *resource.of(&l.Pool(pool).Config).Reservation
 	}
-	return free
+	return total
+}
+
+// capacityOf is what a root pool has to give: its reservation if it was stored with one, or else all of its hosts.
+func capacityOf(l *kernel.Lab, resource poolResource, root *mo.ResourcePool) (total int64) {
+	if stored := vim.OrZero(resource.of(&root.Config).Reservation); stored > 0 {
+		return stored
+	}
+	for _, host := range l.ComputeResource(root.Owner).Host {
+		total += resource.capacity(kernel.Get[*mo.HostSystem](l, host).Summary.Hardware)
+	}
+	return total
+}
+
+// shownConfig gives a root pool its capacity as both reservation and limit, as recordings of vCenter and ESXi have it.
+func shownConfig(c *kernel.Call, pool *mo.ResourcePool) any {
+	config := vim.Clone(pool.Config)
+	if c.ParentPool(pool) != nil {
+		return config
+	}
+	for _, resource := range poolResources {
+		a, capacity := resource.of(&config), capacityOf(c.Lab, resource, pool)
+		a.Reservation, a.Limit = &capacity, &capacity
+	}
+	return config
 }

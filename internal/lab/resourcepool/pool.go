@@ -34,6 +34,7 @@ func Install(l *kernel.Lab) {
 		return updatePool(c, pool, &types.UpdateConfig{Name: req.NewName})
 	})
 	kernel.OnWrite(l, destroyPool)
+	kernel.Computed(l, "config", shownConfig)
 	kernel.Computed(l, "summary", func(_ *kernel.Call, pool *mo.ResourcePool) any { return Summary(pool) })
 }
 
@@ -147,6 +148,11 @@ func moveIntoPool(l *kernel.Lab, target *mo.ResourcePool, r vim.Ref) vim.Fault {
 	}
 	if _, f := l.FreeName(e.Entity().Name, vim.Without(rivals, r)); f != nil {
 		return f
+	}
+	if pool := l.Pool(r); pool != nil {
+		if _, f := allocate(l, pool, target, types.ResourceConfigSpec{}); f != nil {
+			return f
+		}
 	}
 	moveToPool(l, e, target)
 	return nil
