@@ -30,6 +30,14 @@ func parseLine(raw string) line {
 	return line{key: key, head: raw[:len(raw)-len(rest)], value: rest[:length], tail: rest[length:]}
 }
 
+// LineSize is the bytes that a key with a value takes in a file. An empty value has no line.
+func LineSize(key, value string) int {
+	if value == "" {
+		return 0
+	}
+	return len(key) + len(" = \n") + len(encode(value))
+}
+
 // encode quotes a value as the host does: "|" and two hex digits stand for a byte.
 func encode(value string) string {
 	text := []byte{'"'}

@@ -41,7 +41,7 @@ func TestOtherCardsAreLeftAlone(t *testing.T) {
 	r.Converge(guest, web(running+`networks: [{name: app}, {name: VM Network}, {name: app}]`))
 	before := r.VM("web").NICs()
 	r.Converge(guest, web(`networks: [{mac: "`+strings.ToUpper(before[1].MacAddress)+`", state: absent}]`))
-	r.Converge(guest, web(`networks: [{slot: 5, name: segment, mac: 00-50-56-00-00-05}, {slot: 2, wake_on_lan: false, connected: false}]`))
+	r.Converge(guest, web(`networks: [{slot: 5, name: segment, mac: 00-50-56-00-00-05}, {slot: 2, allow_guest_control: false, connected: false}]`))
 	after := r.VM("web").NICs()
 	require.Equal(t, before[0], after[0])
 	require.Equal(t, before[2].Backing, after[1].Backing, "it keeps its port")

@@ -30,9 +30,11 @@ func describeCDROM(slot string, drive *types.VirtualCdrom) description {
 		return described
 	}
 	described.entries = append(described.entries,
-		entry{slot + ".deviceType", deviceType}, entry{slot + ".fileName", name}, entry{slot + ".clientDevice", client}, entry{slot + ".autodetect", detect})
+		entry{slot + ".deviceType", deviceType}, entry{slot + ".fileName", name},
+		entry{slot + ".clientDevice", client}, entry{slot + ".autodetect", detect})
 	described.handled = append(described.handled,
-		"Backing.FileName", "Backing.Datastore", "Backing.BackingObjectId", "Backing.DeviceName", "Backing.UseAutoDetect")
+		"Backing.FileName", "Backing.Datastore", "Backing.BackingObjectId",
+		"Backing.DeviceName", "Backing.UseAutoDetect")
 	return described
 }
 

@@ -26,8 +26,9 @@ var placeFields = []string{"Key", "DeviceInfo", "ControllerKey", "UnitNumber", "
 // devices takes removals first, since a retyped device goes into the slot that the old one leaves.
 func (e *Edit) devices(changes []types.BaseVirtualDeviceConfigSpec) {
 	var removals, others []*types.VirtualDeviceConfigSpec
+	known := review{handled: []string{"Operation", "FileOperation", "Device"}, partial: true}
 	for _, base := range changes {
-		e.review("a device change", review{handled: []string{"Operation", "FileOperation", "Device"}, partial: true}, nil, base)
+		e.review("a device change", known, nil, base)
 		change := base.GetVirtualDeviceConfigSpec()
 		switch change.Operation {
 		case types.VirtualDeviceConfigSpecOperationRemove:
@@ -128,7 +129,8 @@ func (e *Edit) describe(slot string, d device) (described description) {
 	if info, ok := d.GetVirtualDevice().SlotInfo.(*types.VirtualDevicePciBusSlotInfo); ok {
 		pciSlot = fmt.Sprint(info.PciSlotNumber)
 	}
-	return description{append(described.entries, entry{slot + ".pciSlotNumber", pciSlot}), slices.Concat(described.handled, placeFields)}
+	entries := append(described.entries, entry{slot + ".pciSlotNumber", pciSlot})
+	return description{entries, slices.Concat(described.handled, placeFields)}
 }
 
 // slotOf returns the start of a device's keys, such as scsi0:1, or refuses the device.
@@ -183,11 +185,13 @@ func typeName(value any) string {
 // connection describes how a NIC or a CD-ROM starts. Whether it is connected now means nothing to a VM that is off.
 func connection(slot string, info *types.VirtualDeviceConnectInfo) description {
 	described := description{handled: []string{
-		"Connectable.StartConnected", "Connectable.AllowGuestControl", "Connectable.Connected", "Connectable.Status", "Connectable.MigrateConnect",
+		"Connectable.StartConnected", "Connectable.AllowGuestControl", "Connectable.Connected",
+		"Connectable.Status", "Connectable.MigrateConnect",
 	}}
 	if info != nil {
 		described.entries = []entry{
-			{slot + ".startConnected", boolean(info.StartConnected)}, {slot + ".allowGuestConnectionControl", boolean(info.AllowGuestControl)},
+			{slot + ".startConnected", boolean(info.StartConnected)},
+			{slot + ".allowGuestConnectionControl", boolean(info.AllowGuestControl)},
 		}
 	}
 	return described

@@ -35,7 +35,8 @@ type Disk struct {
 
 // newDiskFields are used to make a disk, or only report on the file that is attached.
 var newDiskFields = []string{
-	"Backing.FileName", "Backing.Datastore", "Backing.ThinProvisioned", "Backing.EagerlyScrub", "Backing.Uuid", "Backing.ContentId", "DiskObjectId",
+	"Backing.FileName", "Backing.Datastore", "Backing.ThinProvisioned", "Backing.EagerlyScrub",
+	"Backing.Uuid", "Backing.ContentId", "DiskObjectId",
 }
 
 func describeDisk(slot string, disk *types.VirtualDisk) description {
@@ -63,7 +64,9 @@ func describeDisk(slot string, disk *types.VirtualDisk) description {
 			{slot + ".deviceType", deviceType}, {slot + ".mode", mode}, {slot + ".sharing", sharing},
 			{"sched." + slot + ".shares", shares(allocation.Shares)}, {"sched." + slot + ".throughputCap", limit},
 		},
-		handled: []string{"CapacityInKB", "CapacityInBytes", "Shares", "StorageIOAllocation.Limit", "StorageIOAllocation.Shares"},
+		handled: []string{
+			"CapacityInKB", "CapacityInBytes", "Shares", "StorageIOAllocation.Limit", "StorageIOAllocation.Shares",
+		},
 	}
 	if flat(disk) != nil {
 		described.handled = append(described.handled, "Backing.DiskMode", "Backing.Sharing")

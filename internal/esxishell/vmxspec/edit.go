@@ -12,6 +12,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/vmx"
 )
 
@@ -111,7 +112,7 @@ func clearSlot(doc *vmx.Document, slot string) {
 	doc.DeleteFunc(func(key string) bool { return strings.HasPrefix(strings.TrimPrefix(key, "sched."), slot+".") })
 }
 
-func boolean(on bool) string { return strings.ToUpper(fmt.Sprint(on)) }
+func boolean(on bool) string { return hardware.SettingText(on) }
 
 // shares is a level, or the number of a custom one.
 func shares(info *types.SharesInfo) string {

@@ -22,6 +22,11 @@ func edited(t *testing.T, text string, config *types.VirtualMachineConfigInfo, s
 	return string(doc.Bytes())
 }
 
+func deviceSpec(operation types.VirtualDeviceConfigSpecOperation, d device) spec {
+	change := &types.VirtualDeviceConfigSpec{Operation: operation, Device: d}
+	return spec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{change}}
+}
+
 // fill gives a field a value other than its zero, if its kind has an obvious one.
 func fill(field reflect.Value) bool {
 	switch field.Kind() {
@@ -71,14 +76,15 @@ func TestEveryFieldOfASpecIsWrittenOrRefusedByName(t *testing.T) {
 }
 
 func TestUnknownFieldIsRefusedOnlyIfItChanges(t *testing.T) {
-	config := &types.VirtualMachineConfigInfo{Flags: types.VirtualMachineFlagInfo{EnableLogging: new(true)}}
-	flags := &types.VirtualMachineFlagInfo{EnableLogging: new(true), VvtdEnabled: new(false)}
+	config := &types.VirtualMachineConfigInfo{}
+	config.Flags.DisableAcceleration = new(true)
+	flags := &types.VirtualMachineFlagInfo{DisableAcceleration: new(true), VvtdEnabled: new(false)}
 	require.Equal(t, "vvtd.enable = \"FALSE\"\n", edited(t, "", config, spec{Flags: flags}))
 
-	flags.EnableLogging = new(false)
+	flags.DisableAcceleration = new(false)
 	for _, config := range []*types.VirtualMachineConfigInfo{config, nil} {
 		_, err := Translate(config, spec{Flags: flags})
-		require.ErrorContains(t, err, "Flags.EnableLogging")
+		require.ErrorContains(t, err, "Flags.DisableAcceleration")
 	}
 }
 
@@ -86,13 +92,15 @@ func TestEditedDeviceIsComparedWithTheObservedOne(t *testing.T) {
 	card := func(network string) *types.VirtualVmxnet3 {
 		nic := &types.VirtualVmxnet3{}
 		nic.Key, nic.ExternalId, nic.AddressType, nic.MacAddress = 4001, "theirs", "Generated", "00:0c:29:00:00:01"
-		nic.Backing = &types.VirtualEthernetCardNetworkBackingInfo{VirtualDeviceDeviceBackingInfo: types.VirtualDeviceDeviceBackingInfo{DeviceName: network}}
+		byName := types.VirtualDeviceDeviceBackingInfo{DeviceName: network}
+		nic.Backing = &types.VirtualEthernetCardNetworkBackingInfo{VirtualDeviceDeviceBackingInfo: byName}
 		return nic
 	}
 	config := &types.VirtualMachineConfigInfo{Hardware: types.VirtualHardware{Device: []device{card("a")}}}
 	after := card("b|c")
-	s := spec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{Operation: "edit", Device: after}}}
-	require.Equal(t, "Ethernet1.present = true\nethernet1.networkName = \"b|7Cc\"\n", edited(t, "Ethernet1.present = true\n", config, s))
+	s := deviceSpec("edit", after)
+	require.Equal(t, "Ethernet1.present = true\nethernet1.networkName = \"b|7Cc\"\n",
+		edited(t, "Ethernet1.present = true\n", config, s))
 
 	after.ExternalId = ""
 	_, err := Translate(config, s)
@@ -107,7 +115,7 @@ func TestDevicesWithNoKeysAreRefused(t *testing.T) {
 	sriov := &types.VirtualSriovEthernetCard{}
 	sriov.UnitNumber = new(int32(7))
 	for _, d := range []device{&types.VirtualTPM{}, &types.VirtualUSBController{}, sriov} {
-		_, err := Translate(nil, spec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{Operation: "add", Device: d}}})
+		_, err := Translate(nil, deviceSpec("add", d))
 		require.ErrorContains(t, err, typeName(d))
 	}
 }
@@ -118,7 +126,10 @@ func TestAdvancedSettings(t *testing.T) {
 	}
 	require.Empty(t, edited(t, "GuestInfo.A = \"1\"\n", nil, setting("guestinfo.a", "")))
 	require.NotEmpty(t, edited(t, "", nil, setting("guestinfo.a", strings.Repeat("x", maxGuestInfo))))
-	for key, value := range map[string]string{"a b": "1", "memsize": "4", "scsi0:0.fileName": "x.vmdk", "guestinfo.a": strings.Repeat("x", maxGuestInfo+1)} {
+	for key, value := range map[string]string{
+		"a b": "1", "memsize": "4", "scsi0:0.fileName": "x.vmdk", "guestinfo.a": strings.Repeat("x", maxGuestInfo+1),
+		"tools.syncTime": "TRUE", "usb.present": "TRUE", "windows.vbs.enabled": "TRUE",
+	} {
 		_, err := Translate(nil, setting(key, value))
 		require.ErrorContains(t, err, key)
 	}
@@ -126,8 +137,9 @@ func TestAdvancedSettings(t *testing.T) {
 
 func TestGuestOS(t *testing.T) {
 	for id, want := range map[string]string{
-		"ubuntu64Guest": "ubuntu-64", "debian12_64Guest": "debian12-64", "rockylinux_64Guest": "rockylinux-64", "otherLinux64Guest": "otherlinux-64",
-		"other5xLinux64Guest": "other5xlinux-64", "oracleLinux9_64Guest": "oraclelinux9-64", "otherGuest": "other", "otherGuest64": "other-64",
+		"ubuntu64Guest": "ubuntu-64", "debian12_64Guest": "debian12-64", "rockylinux_64Guest": "rockylinux-64",
+		"otherLinux64Guest": "otherlinux-64", "other5xLinux64Guest": "other5xlinux-64",
+		"oracleLinux9_64Guest": "oraclelinux9-64", "otherGuest": "other", "otherGuest64": "other-64",
 		"vmwarePhoton64Guest": "vmware-photon-64", "freebsd13_64Guest": "freeBSD13-64", "vmkernel7Guest": "vmkernel7",
 		"windows9Server64Guest": "windows9srv-64", "windows2019srvNext_64Guest": "windows2019srvNext-64",
 	} {

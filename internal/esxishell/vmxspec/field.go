@@ -40,7 +40,8 @@ func (r review) unhandled(path string, before, after reflect.Value) []string {
 	for _, field := range reflect.VisibleFields(after.Type()) {
 		if !field.Anonymous {
 			below := strings.TrimPrefix(path+"."+field.Name, ".")
-			found = append(found, r.unhandled(below, before.FieldByName(field.Name), after.FieldByIndex(field.Index))...)
+			was, is := before.FieldByName(field.Name), after.FieldByIndex(field.Index)
+			found = append(found, r.unhandled(below, was, is)...)
 		}
 	}
 	return found
@@ -52,17 +53,6 @@ func follow(value reflect.Value) reflect.Value {
 		value = value.Elem()
 	}
 	return value
-}
-
-// lookup returns the field at a dotted path, if it is set.
-func lookup(root any, path string) (value any, set bool) {
-	field := reflect.ValueOf(root)
-	for name := range strings.SplitSeq(path, ".") {
-		if field = follow(field).FieldByName(name); field.IsZero() {
-			return nil, false
-		}
-	}
-	return follow(field).Interface(), true
 }
 
 func (e *Edit) review(subject string, r review, before, after any) {

@@ -31,10 +31,10 @@ func guestOS(id string) string {
 	return guestSpelling.Replace(id)
 }
 
-// guest refuses an unknown id as the API would, since a .vmx takes any text.
-func (e *Edit) guest(id string) {
+// guest is guestOS, and refuses an unknown id as the API would, since a .vmx takes any text.
+func (e *Edit) guest(id string) string {
 	if !slices.Contains(types.VirtualMachineGuestOsIdentifier("").Strings(), id) {
 		e.refuse("guest_id %q is not known: give one such as ubuntu64Guest or otherLinux64Guest", id)
 	}
-	e.set("guestOS", guestOS(id))
+	return guestOS(id)
 }

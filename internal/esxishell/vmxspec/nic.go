@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
 )
 
 const firstNICKey, firstNICUnit, maxNICs = 4000, 7, 10
@@ -24,7 +26,8 @@ func (e *Edit) describeNIC(slot string, d types.BaseVirtualEthernetCard) descrip
 		e.refuse("%s: no .vmx keys are known for a %s: choose another device_type", slot, model)
 	}
 	described := connection(slot, card.Connectable)
-	described.handled = append(described.handled, "AddressType", "MacAddress", "WakeOnLanEnabled", "UptCompatibilityEnabled")
+	described.handled = append(described.handled,
+		"AddressType", "MacAddress", "WakeOnLanEnabled", "UptCompatibilityEnabled")
 	described.entries = append(described.entries, entry{slot + ".virtualDev", nicModels[model]})
 	described.entries = append(described.entries, address(slot, card)...)
 	if model == "VirtualVmxnet2" {
@@ -34,7 +37,8 @@ func (e *Edit) describeNIC(slot string, d types.BaseVirtualEthernetCard) descrip
 		described.entries = append(described.entries, entry{slot + ".wakeOnPcktRcv", boolean(*card.WakeOnLanEnabled)})
 	}
 	if card.UptCompatibilityEnabled != nil {
-		described.entries = append(described.entries, entry{slot + ".uptCompatibility", boolean(*card.UptCompatibilityEnabled)})
+		described.entries = append(described.entries,
+			entry{slot + ".uptCompatibility", boolean(*card.UptCompatibilityEnabled)})
 	}
 	if backing, ok := card.Backing.(*types.VirtualEthernetCardNetworkBackingInfo); ok {
 		described.entries = append(described.entries, entry{slot + ".networkName", backing.DeviceName})
@@ -48,7 +52,8 @@ func (e *Edit) describeNIC(slot string, d types.BaseVirtualEthernetCard) descrip
 
 // isUnrestricted is true for what the host reports of every NIC on a standard switch.
 func isUnrestricted(a *types.VirtualEthernetCardResourceAllocation) bool {
-	return a != nil && (a.Reservation == nil || *a.Reservation == 0) && (a.Limit == nil || *a.Limit < 0) && a.Share.Level == types.SharesLevelNormal
+	return a != nil && core.Or(a.Reservation, 0) == 0 && core.Or(a.Limit, -1) < 0 &&
+		a.Share.Level == types.SharesLevelNormal
 }
 
 func address(slot string, card *types.VirtualEthernetCard) []entry {
@@ -63,6 +68,7 @@ func address(slot string, card *types.VirtualEthernetCard) []entry {
 		kind = "vpx"
 	}
 	return []entry{
-		{slot + ".addressType", kind}, {slot + ".address", static}, {slot + ".generatedAddress", generated}, {slot + ".checkMACAddress", check},
+		{slot + ".addressType", kind}, {slot + ".address", static},
+		{slot + ".generatedAddress", generated}, {slot + ".checkMACAddress", check},
 	}
 }

@@ -1,73 +1,36 @@
 package vmxspec
 
 import (
-	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/vmx"
 )
 
 // maxGuestInfo is the most that a guest can read from one key.
 const maxGuestInfo = 64 << 10
 
-// plainFields are the fields of a spec that are one key each, with the same value.
-var plainFields = []struct{ field, key string }{
-	{"Name", "displayName"},
-	{"Annotation", "annotation"},
-	{"NumCPUs", "numvcpus"},
-	{"NumCoresPerSocket", "cpuid.coresPerSocket"},
-	{"MemoryMB", "memSize"},
-	{"CpuHotAddEnabled", "vcpu.hotadd"},
-	{"CpuHotRemoveEnabled", "vcpu.hotremove"},
-	{"MemoryHotAddEnabled", "mem.hotadd"},
-	{"MemoryReservationLockedToMax", "sched.mem.pin"},
-	{"NestedHVEnabled", "vhv.enable"},
-	{"VPMCEnabled", "vpmc.enable"},
-	{"MaxMksConnections", "RemoteDisplay.maxConnections"},
-	{"Firmware", "firmware"},
-	{"BootOptions.EfiSecureBootEnabled", "uefi.secureBoot.enabled"},
-	{"Flags.VbsEnabled", "windows.vbs.enabled"},
-	{"Flags.VvtdEnabled", "vvtd.enable"},
-	{"CpuAllocation.Reservation", "sched.cpu.min"},
-	{"MemoryAllocation.Reservation", "sched.mem.min"},
-	{"MemoryAllocation.Reservation", "sched.mem.minSize"},
-	{"MigrateEncryption", "migrate.encryptionMode"},
-}
-
-// hardwareKey matches keys that the API neither takes nor shows as advanced settings. Written to the
-// file they would change the hardware behind the plan's back.
-var hardwareKey = regexp.MustCompile(`^(?i)(\.encoding|config\.version|virtualHW\.version|displayName|annotation|guestOS|numvcpus|memSize|firmware|` +
-	`uuid\.(bios|location)|vc\.uuid|(vcpu|mem)\.hot(add|remove)|vhv\.enable|vpmc\.enable|uefi\.secureBoot\.enabled|sched\.(cpu|mem)\.(min|max|shares)|` +
-	`(ethernet|scsi|sata|nvme|ide)[\d:]+\.(present|fileName|deviceType|virtualDev|networkName|addressType|address|mode|sharedBus|startConnected))$`)
-
 func (e *Edit) settings(spec types.VirtualMachineConfigSpec) {
-	handled := []string{
-		"ChangeVersion", "DeviceChange", "ExtraConfig", "GuestId", "BootOptions.BootOrder",
-		"CpuAllocation.Limit", "CpuAllocation.Shares", "MemoryAllocation.Limit", "MemoryAllocation.Shares",
+	handled := []string{"ChangeVersion", "Name", "DeviceChange", "ExtraConfig", "BootOptions.BootOrder"}
+	if spec.Name != "" {
+		e.set("displayName", spec.Name)
 	}
-	for _, plain := range plainFields {
-		handled = append(handled, plain.field)
-		if value, set := lookup(spec, plain.field); set {
-			e.set(plain.key, format(value))
+	for _, row := range hardware.Table {
+		for _, key := range row.Keys {
+			handled = append(handled, row.Spec)
+			if value := hardware.Property(&spec, row.Spec); value != nil {
+				e.set(key, e.spell(row, value))
+			}
 		}
 	}
 	e.review("the VM", review{handled: handled, partial: true}, e.config, spec)
 
-	if spec.GuestId != "" {
-		e.guest(spec.GuestId)
-	}
 	if spec.CpuAllocation != nil {
 		e.set("sched.cpu.units", "mhz")
-		e.allocation("sched.cpu.", spec.CpuAllocation)
-	}
-	if spec.MemoryAllocation != nil {
-		e.allocation("sched.mem.", spec.MemoryAllocation)
 	}
 	if spec.MemoryMB != 0 || spec.MemoryReservationLockedToMax != nil {
 		e.changes = append(e.changes, reserveLockedMemory)
@@ -78,28 +41,21 @@ func (e *Edit) settings(spec types.VirtualMachineConfigSpec) {
 	for _, option := range spec.ExtraConfig {
 		e.advanced(option.GetOptionValue())
 	}
+	e.checkSize(spec)
 }
 
-func format(value any) string {
-	switch value := value.(type) {
-	case nil:
+// spell returns the value of a row's key, which is empty if the key is to go.
+func (e *Edit) spell(row *hardware.Row, value any) string {
+	if info, ok := value.(types.SharesInfo); ok {
+		return shares(&info)
+	}
+	switch text := hardware.SettingText(value); {
+	case row.Spec == "GuestId":
+		return e.guest(text)
+	case row.OmitUnset && text == row.Unset:
 		return ""
-	case bool:
-		return boolean(value)
-	}
-	return fmt.Sprint(value)
-}
-
-func (e *Edit) allocation(prefix string, info *types.ResourceAllocationInfo) {
-	switch {
-	case info.Limit == nil:
-	case *info.Limit < 0:
-		e.set(prefix+"max", "")
 	default:
-		e.set(prefix+"max", strconv.FormatInt(*info.Limit, 10))
-	}
-	if info.Shares != nil {
-		e.set(prefix+"shares", shares(info.Shares))
+		return text
 	}
 }
 
@@ -136,15 +92,24 @@ func (e *Edit) bootOrder(order []types.BaseVirtualMachineBootOptionsBootableDevi
 	e.set("bios.hddOrder", strings.Join(disks, ","))
 }
 
+func settingText(option *types.OptionValue) string {
+	if option.Value == nil {
+		return ""
+	}
+	return hardware.SettingText(option.Value)
+}
+
 func (e *Edit) advanced(option *types.OptionValue) {
-	value := format(option.Value)
+	value := settingText(option)
 	switch err := vmx.CheckKey(option.Key); {
 	case err != nil:
 		e.refuse("advanced setting %v", err)
-	case hardwareKey.MatchString(option.Key):
-		e.refuse("%s is no advanced setting, but part of the VM's hardware or identity: use the option for it", option.Key)
+	case hardware.IsProperty(option.Key):
+		e.refuse("%s is no advanced setting, but part of the VM's hardware or identity: use the option for it",
+			option.Key)
 	case len(value) > maxGuestInfo && strings.HasPrefix(strings.ToLower(option.Key), "guestinfo."):
-		e.refuse("%s has %d bytes, and a guest can read at most %d: shorten it", option.Key, len(value), maxGuestInfo)
+		e.refuse("%s has %d bytes, and a guest can read at most %d: shorten it",
+			option.Key, len(value), maxGuestInfo)
 	default:
 		e.set(option.Key, value)
 	}

@@ -90,6 +90,9 @@ func (g *planner) stageCustomization() {
 	case pendingCustomization(g.vm):
 		g.plan.Refuse("%s: another one is waiting for the next power-on. Power the VM on first", option)
 	}
+	if g.Customization.DomainOU != "" {
+		g.server.TooOld(g.plan, "customization.domain_ou", "8.0.2")
+	}
 	var stored *types.CustomizationSpec
 	if g.CustomizationSpec != "" {
 		var known bool

@@ -3,6 +3,7 @@ package guest
 
 import (
 	"cmp"
+	"reflect"
 	"slices"
 	"time"
 
@@ -90,6 +91,7 @@ type Waits struct {
 func (o *Options) Validate(bad func(option, problem string)) {
 	o.CheckIdentity(bad)
 	o.checkGuestInfo(bad)
+	checkText("", reflect.ValueOf(o), bad)
 	switch {
 	case o.OVF != "" && o.Template != "":
 		bad("ovf", "cannot be given with template: a VM is made of one or the other")

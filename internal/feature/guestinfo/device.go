@@ -21,7 +21,10 @@ func disksOf(vm *site.VM) hardware.Disks {
 		if !managed(disk) {
 			continue
 		}
-		entry := hardware.DiskEntry{ControllerType: hardware.ModelOf(disk.Controller), ControllerNumber: &disk.Slot.Controller, Unit: &disk.Slot.Unit}
+		entry := hardware.DiskEntry{
+			ControllerType:   hardware.ModelOf(disk.Controller),
+			ControllerNumber: &disk.Slot.Controller, Unit: &disk.Slot.Unit,
+		}
 		if sharing := hardware.BusSharingOf(disk.Controller); sharing != types.VirtualSCSISharingNoSharing {
 			entry.BusSharing = string(sharing)
 		}
@@ -72,12 +75,16 @@ func cardsOf(vm *site.VM) hardware.NICs {
 		if network == nil || card.Slot < 0 || card.Slot > lastNICSlot {
 			continue
 		}
-		entry := hardware.NICEntry{Name: network.Name, Switch: vm.Near.Name(network.Switch), Slot: &card.Slot, WakeOnLAN: unless(card.WakeOnLanEnabled, true)}
+		entry := hardware.NICEntry{
+			Name: network.Name, Switch: vm.Near.Name(network.Switch), Slot: &card.Slot,
+			WakeOnLAN: unless(card.WakeOnLanEnabled, true),
+		}
 		if model := card.Model(); model != "vmxnet" {
 			entry.Model = model
 		}
 		if link := card.Connectable; link != nil {
-			entry.StartConnected, entry.AllowGuestControl = unless(&link.StartConnected, true), unless(&link.AllowGuestControl, true)
+			entry.StartConnected = unless(&link.StartConnected, true)
+			entry.AllowGuestControl = unless(&link.AllowGuestControl, true)
 		}
 		entries = append(entries, entry)
 	}
@@ -90,12 +97,16 @@ func drivesOf(vm *site.VM) []hardware.CDROM {
 		if drive.Slot.Bus != hardware.IDE && drive.Slot.Bus != hardware.SATA {
 			continue
 		}
-		entry := hardware.CDROM{ControllerType: drive.Slot.Bus.String(), ControllerNumber: &drive.Slot.Controller, Unit: &drive.Slot.Unit}
-		// An image that is named is also connected at power-on.
+		entry := hardware.CDROM{
+			ControllerType: drive.Slot.Bus.String(), ControllerNumber: &drive.Slot.Controller, Unit: &drive.Slot.Unit,
+		}
+		// A task connects the image that it names, now and at power-on.
+		link := core.Copy(drive.Connectable)
+		connected := link.StartConnected && (link.Connected || !vm.Running())
 		switch iso := drive.ISO; {
 		case drive.Type == "client":
 			entry.Type = drive.Type
-		case iso.Datastore != "" && iso.File != "" && core.Copy(drive.Connectable).StartConnected && !hardware.InOwnDirectory(vm, iso):
+		case iso.Datastore != "" && iso.File != "" && connected && !hardware.InOwnDirectory(vm, iso):
 			entry.ISO = &iso
 		}
 		entries = append(entries, entry)

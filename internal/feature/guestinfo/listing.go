@@ -53,16 +53,18 @@ func (o *Options) List(f *core.Facts) (Listing, error) {
 	if err != nil || f.Waiting() {
 		return l, err
 	}
-	slices.SortFunc(vms, func(a, b *site.VM) int { return cmp.Or(cmp.Compare(a.Name, b.Name), site.ByAge(a.Ref, b.Ref)) })
+	slices.SortFunc(vms, func(a, b *site.VM) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), site.ByAge(a.Ref, b.Ref))
+	})
 	for _, vm := range vms {
 		// Nothing records whether a dry run's VM was given its host.
 		hostOpen := site.IsPlanned(vm.Ref) && core.Copy(vm.Near.Above(vm.Host(), site.Cluster)).Automatic
 		l.Guests = append(l.Guests, Guest{guest.State{VM: vm, HostOpen: hostOpen}, specOf(f, server, vm)})
 	}
 	l.tellApart(neighbours)
-	l.warn("the creation of these has not ended, so esxi_guest would finish it", slices.DeleteFunc(slices.Clone(vms), func(vm *site.VM) bool {
-		return vm.Setting(guest.UnfinishedKey) == ""
-	}))
+	finished := func(vm *site.VM) bool { return vm.Setting(guest.UnfinishedKey) == "" }
+	l.warn("the creation of these has not ended, so esxi_guest would finish it",
+		slices.DeleteFunc(slices.Clone(vms), finished))
 	return l, nil
 }
 
@@ -92,16 +94,17 @@ func (o *Options) all(f *core.Facts, l *Listing) (vms, neighbours []*site.VM, er
 		return nil, nil, err
 	}
 	refs, _ := core.Ask(f, site.VMsBelow{Container: core.Copy(container).Ref})
-	foreseen := map[site.Ref]bool{}
+	predicted := map[site.Ref]bool{}
 	for _, planned := range site.PredictedVMs(f) {
-		if foreseen[planned.Ref] = true; planned.VM != nil && planned.VM.Near.Within(planned.VM.Home(), container) {
+		predicted[planned.Ref] = true
+		if planned.VM != nil && planned.VM.Near.Within(planned.VM.Home(), container) {
 			neighbours = append(neighbours, planned.VM)
 		}
 	}
 	var vanished []string
 	for _, ref := range refs {
 		switch vm, _ := core.Ask(f, site.VMAt{Ref: ref}); {
-		case foreseen[ref]:
+		case predicted[ref]:
 		case vm == nil:
 			vanished = append(vanished, ref.Value)
 		default:
@@ -119,7 +122,8 @@ func (o *Options) all(f *core.Facts, l *Listing) (vms, neighbours []*site.VM, er
 			broken = append(broken, vm)
 		}
 	}
-	l.warn("left out, since the server has no configuration for them (orphaned, inaccessible, or being made or deleted)", broken)
+	l.warn("left out, since the server has no configuration for them "+
+		"(orphaned, inaccessible, or being made or deleted)", broken)
 	return vms, neighbours, nil
 }
 
@@ -154,14 +158,16 @@ func (l *Listing) tellApart(neighbours []*site.VM) {
 		if len(refs) < 2 {
 			continue
 		}
-		switch namesakes = append(namesakes, g.VM); g.VM.Ref {
+		namesakes = append(namesakes, g.VM)
+		switch g.VM.Ref {
 		case slices.MinFunc(refs, site.ByAge):
 			g.Spec.NameMatch = "first"
 		case slices.MaxFunc(refs, site.ByAge):
 			g.Spec.NameMatch = "last"
 		}
 	}
-	l.warn("these share their name and folder, and a spec tells only the oldest and the newest apart, by name_match; rename them, or add moid", namesakes)
+	l.warn("these share their name and folder, and a spec tells only the oldest and the newest apart, "+
+		"by name_match; rename them, or add moid", namesakes)
 }
 
 func (l *Listing) warn(text string, vms []*site.VM) {

@@ -12,15 +12,20 @@ import (
 // What the host, vCenter, Tools and cloud-init write by themselves, in lower case.
 var (
 	writtenPrefixes = []string{
-		"pcibridge", "vmci0.", "hpet0.", "svga.present", "svga.guestbacked", "usb:", "usb_xhci:", "nvram", "extendedconfigfile", "virtualhw.",
-		"sched.swap.", "migrate.", "vmotion.", "checkpoint.", "numa.autosize.", "monitor.phys_bits_used", "softpoweroff", "cleanshutdown",
-		"uuid.", "vc.uuid", "viv.moid", "vm.genid", "vm.createdate", "vm.lastpowerrequesttime", "vmxstats.", "hbr_filter.", "vmprov.", "spbm.", "guestos.",
+		"pcibridge", "vmci0.", "hpet0.", "svga.present", "svga.guestbacked", "usb:", "usb_xhci:", "nvram",
+		"extendedconfigfile", "virtualhw.", "sched.swap.", "migrate.", "vmotion.", "checkpoint.", "numa.autosize.",
+		"monitor.phys_bits_used", "softpoweroff", "cleanshutdown", "uuid.", "vc.uuid", "viv.moid", "vm.genid",
+		"vm.createdate", "vm.lastpowerrequesttime", "vmxstats.", "hbr_filter.", "vmprov.", "spbm.", "guestos.",
+		"featmask.", "hostcpuid.", "guestcpuid.", "usercpuid.", "cloneprep.",
 		"tools.deploypkg.", "tools.remindinstall", "tools.capability.", "toolsinstallmanager.", "vmware.tools.",
-		"guestinfo.vmtools.", "guestinfo.vmware.", "guestinfo.appinfo", "guestinfo.driver.", "guestinfo.detailed.", "guestinfo.gc.", "guestinfo.toolsinstall",
-		"guestinfo.local-", "guestinfo.instance-id",
+		"guestinfo.vmtools.", "guestinfo.vmware.", "guestinfo.appinfo", "guestinfo.driver.", "guestinfo.detailed.",
+		"guestinfo.gc.", "guestinfo.toolsinstall", "guestinfo.local-", "guestinfo.instance-id",
 	}
-	writtenSuffixes = []string{".pcislotnumber", ".generatedaddress", ".generatedaddressoffset", ".redo", ".saswwid", ".filename", ".checkmacaddress"}
-	writtenKeys     = []string{"guestinfo.ip"}
+	writtenSuffixes = []string{
+		".pcislotnumber", ".generatedaddress", ".generatedaddressoffset", ".redo", ".saswwid", ".filename",
+		".checkmacaddress",
+	}
+	writtenKeys = []string{"guestinfo.ip", "machine.id", "sched.mem.pshare.salt"}
 )
 
 func settingsOf(vm *site.VM) hardware.Pairs {
@@ -32,7 +37,7 @@ func settingsOf(vm *site.VM) hardware.Pairs {
 		// A secret's encoding goes with it.
 		encoded := strings.TrimSuffix(key, ".encoding")
 		isSecret := hardware.IsSecret(encoded, value) || encoded != key && secret.In(vm.Setting(encoded))
-		if !selfWritten(key) && hardware.Settable(key) && !isSecret && len(value) <= hardware.ValueLimit {
+		if !selfWritten(key) && hardware.Settable(key) && !isSecret && hardware.SettingProblem(key, value) == "" {
 			values[o.Key] = value
 		}
 	}
@@ -40,7 +45,8 @@ func settingsOf(vm *site.VM) hardware.Pairs {
 }
 
 func selfWritten(key string) bool {
-	return slices.Contains(writtenKeys, key) ||
-		slices.ContainsFunc(writtenPrefixes, func(prefix string) bool { return strings.HasPrefix(key, prefix) }) ||
-		!strings.HasPrefix(key, "guestinfo.") && slices.ContainsFunc(writtenSuffixes, func(suffix string) bool { return strings.HasSuffix(key, suffix) })
+	starts := func(prefix string) bool { return strings.HasPrefix(key, prefix) }
+	ends := func(suffix string) bool { return strings.HasSuffix(key, suffix) }
+	return slices.Contains(writtenKeys, key) || slices.ContainsFunc(writtenPrefixes, starts) ||
+		!starts("guestinfo.") && slices.ContainsFunc(writtenSuffixes, ends)
 }

@@ -27,27 +27,16 @@ type Spec struct {
 }
 
 func specOf(f *core.Facts, server site.Server, vm *site.VM) *Spec {
-	config := vm.Config
-	s := &Spec{Identity: site.Identity{Name: vm.Name}, Placement: placementOf(server, vm), Permissions: permissionsOf(f, vm)}
-	s.Options = hardware.Options{
-		GuestID: config.GuestId, Annotation: core.Given(config.Annotation), Hardware: computeOf(vm), Disks: disksOf(vm), NICs: cardsOf(vm),
-		CDROMs: drivesOf(vm), Settings: settingsOf(vm), Encryption: hardware.EncryptionOf(config),
-	}
-	if secret.In(config.Annotation) {
-		s.Annotation = nil
-	}
-	s.BootOrder = bootOrderOf(config, &s.Options)
-	for _, mode := range []*string{&s.Encryption.VMotion, &s.Encryption.FaultTolerance} {
-		if *mode == "opportunistic" {
-			*mode = ""
-		}
+	s := &Spec{
+		Identity: site.Identity{Name: vm.Name}, Placement: placementOf(server, vm), Options: optionsOf(vm),
+		Permissions: permissionsOf(f, vm),
 	}
 	if !server.VCenter {
 		s.Autostart = autostartOf(f, vm)
 		return s
 	}
 	s.Datacenter, s.Folder = core.Copy(vm.Datacenter()).Name, vm.Near.Path(vm.Home())
-	s.IsTemplate, s.TPM = config.Template, core.Given(len(hardware.Devices[*types.VirtualTPM](vm)) > 0)
+	s.IsTemplate, s.TPM = vm.Config.Template, core.Given(len(hardware.Devices[*types.VirtualTPM](vm)) > 0)
 	s.CustomValues = pairsOf(vm.CustomValues)
 	return s
 }
@@ -75,43 +64,44 @@ func unless[T comparable](value *T, usual T) *T {
 	return value
 }
 
-const usualConsoles = 40
-
-func computeOf(vm *site.VM) hardware.Compute {
-	config, have := vm.Config, vm.Config.Hardware
-	c := hardware.Compute{
-		CPUs: core.Given(have.NumCPU), Firmware: config.Firmware, Version: hardware.VersionOf(config.Version),
-		HotAddCPU: unless(config.CpuHotAddEnabled, false), HotRemoveCPU: unless(config.CpuHotRemoveEnabled, false), HotAddMemory: unless(config.MemoryHotAddEnabled, false),
-		MemoryLock: unless(config.MemoryReservationLockedToMax, false), SecureBoot: unless(core.Copy(config.BootOptions).EfiSecureBootEnabled, false),
-		NestedVirt: unless(config.NestedHVEnabled, false), Counters: unless(config.VPMCEnabled, false),
-		IOMMU: unless(config.Flags.VvtdEnabled, false), VBS: unless(config.Flags.VbsEnabled, false),
+// optionsOf adds to what the table gives the options that are no single property.
+func optionsOf(vm *site.VM) hardware.Options {
+	o := hardware.OptionsOf(vm.Config)
+	if secret.In(vm.Config.Annotation) {
+		o.Annotation = nil
 	}
+	describeCompute(&o.Hardware, vm.Config)
+	o.Disks, o.NICs, o.CDROMs, o.Settings = disksOf(vm), cardsOf(vm), drivesOf(vm), settingsOf(vm)
+	o.BootOrder = bootOrderOf(vm.Config, &o)
+	return o
+}
+
+func describeCompute(c *hardware.Compute, config *types.VirtualMachineConfigInfo) {
+	have := config.Hardware
+	// These two and the cores are given even where they are the usual ones, since a template's may differ.
+	c.Firmware, c.Version = config.Firmware, hardware.VersionOf(config.Version)
+	// What no task could ask for is left out.
 	switch cores := max(core.Or(have.NumCoresPerSocket, 1), 1); {
 	case core.Or(have.AutoCoresPerSocket, false):
+		c.CoresPerSocket = nil
 	case have.NumCPU%cores != 0:
-		c.CPUs = nil // no task could ask for this shape
+		c.CPUs, c.CoresPerSocket = nil, nil
 	default:
 		c.CoresPerSocket = &cores
 	}
-	if have.MemoryMB%4 == 0 {
-		c.MemoryMB = core.Given(have.MemoryMB)
+	if have.MemoryMB%4 != 0 {
+		c.MemoryMB = nil
 	}
-	if consoles := config.MaxMksConnections; consoles > 0 && consoles < usualConsoles {
-		c.MaxConnections = &consoles
+	if c.MemoryLock != nil || core.Or(c.MemReservation, 0) > int64(have.MemoryMB) {
+		c.MemReservation = nil
 	}
-	cpu, memory := core.Copy(config.CpuAllocation), core.Copy(config.MemoryAllocation)
-	c.CPULimit, c.CPUReservation, c.MemLimit = unless(cpu.Limit, -1), unless(cpu.Reservation, 0), unless(memory.Limit, -1)
-	if c.MemoryLock == nil && core.Or(memory.Reservation, 0) <= int64(have.MemoryMB) {
-		c.MemReservation = unless(memory.Reservation, 0)
-	}
-	c.CPULevel, c.CPUShares = sharesOf(cpu.Shares)
-	c.MemLevel, c.MemShares = sharesOf(memory.Shares)
+	c.CPULevel, c.CPUShares = sharesOf(core.Copy(config.CpuAllocation).Shares)
+	c.MemLevel, c.MemShares = sharesOf(core.Copy(config.MemoryAllocation).Shares)
 	for _, device := range have.Device {
 		if scsi, ok := device.(types.BaseVirtualSCSIController); ok && scsi.GetVirtualSCSIController().BusNumber == 0 {
 			c.SCSI = hardware.ModelOf(device)
 		}
 	}
-	return c
 }
 
 func sharesOf(shares *types.SharesInfo) (level string, weight *int32) {
@@ -125,9 +115,9 @@ func sharesOf(shares *types.SharesInfo) (level string, weight *int32) {
 }
 
 // bootOrderOf is nil for an order that the option cannot express with the devices in the spec.
-func bootOrderOf(config *types.VirtualMachineConfigInfo, spec *hardware.Options) []string {
+func bootOrderOf(config *types.VirtualMachineConfigInfo, o *hardware.Options) []string {
 	order := hardware.BootOrder(config)
-	unused := map[string]bool{"disk": len(spec.Disks) > 0, "cdrom": len(spec.CDROMs) > 0, "network": len(spec.NICs) > 0}
+	unused := map[string]bool{"disk": len(o.Disks) > 0, "cdrom": len(o.CDROMs) > 0, "network": len(o.NICs) > 0}
 	for _, kind := range order {
 		if !unused[kind] {
 			return nil
@@ -146,7 +136,8 @@ func pairsOf(values map[string]string) hardware.Pairs {
 	seen := map[string]bool{}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if folded := strings.ToLower(key); values[key] != "" && !secret.In(values[key]) && !seen[folded] {
-			pairs, seen[folded] = append(pairs, hardware.Pair{Key: key, Value: new(hardware.Scalar(values[key]))}), true
+			pairs = append(pairs, hardware.Pair{Key: key, Value: new(hardware.Scalar(values[key]))})
+			seen[folded] = true
 		}
 	}
 	return pairs
@@ -156,7 +147,9 @@ func permissionsOf(f *core.Facts, vm *site.VM) []permission.Entry {
 	var entries []permission.Entry
 	for _, held := range vm.Permissions {
 		roles, _ := permission.Roles(f)
-		entry := permission.Entry{Principal: held.Principal, Role: permission.RoleName(roles, held.RoleId), Recursive: &held.Propagate}
+		entry := permission.Entry{
+			Principal: held.Principal, Role: permission.RoleName(roles, held.RoleId), Recursive: &held.Propagate,
+		}
 		if held.Group {
 			entry.Principal, entry.Group = "", held.Principal
 		}
@@ -167,10 +160,13 @@ func permissionsOf(f *core.Facts, vm *site.VM) []permission.Entry {
 
 func autostartOf(f *core.Facts, vm *site.VM) guest.Autostart {
 	entry, host := guest.AutostartOf(f, vm)
-	if !strings.EqualFold(entry.StartAction, "powerOn") || !core.Or(core.Copy(host.Config.AutoStart.Defaults).Enabled, false) {
+	if !strings.EqualFold(entry.StartAction, "powerOn") ||
+		!core.Or(core.Copy(host.Config.AutoStart.Defaults).Enabled, false) {
 		return guest.Autostart{}
 	}
-	a := guest.Autostart{Enabled: new(true), StartDelay: unless(&entry.StartDelay, -1), StopDelay: unless(&entry.StopDelay, -1)}
+	a := guest.Autostart{
+		Enabled: new(true), StartDelay: unless(&entry.StartDelay, -1), StopDelay: unless(&entry.StopDelay, -1),
+	}
 	if !strings.EqualFold(entry.StopAction, "systemDefault") {
 		a.StopAction = entry.StopAction
 	}

@@ -9,60 +9,32 @@ import (
 	"plumb.vmware/internal/core"
 )
 
-// Encryption is the encryption option.
-type Encryption struct {
-	VMotion        string `arg:"encrypted_vmotion" choices:"disabled,opportunistic,required" doc:"During vMotion."`
-	FaultTolerance string `arg:"encrypted_ft" choices:"disabled,opportunistic,required" doc:"For Fault Tolerance. Needs the VM off."`
-}
-
-var ftModes = map[string]string{"disabled": "ftEncryptionDisabled", "opportunistic": "ftEncryptionOpportunistic", "required": "ftEncryptionRequired"}
-
-// EncryptionOf returns a VM's modes, by their names in a task.
-func EncryptionOf(config *types.VirtualMachineConfigInfo) Encryption {
-	return Encryption{config.MigrateEncryption, nameOf(ftModes, config.FtEncryptionMode)}
-}
-
-// nameOf returns the key that maps to value, or "".
-func nameOf[V comparable](table map[string]V, value V) string {
-	for name, candidate := range table {
-		if candidate == value {
-			return name
-		}
-	}
-	return ""
-}
-
-func (e *editor) encryption(want Encryption) {
+func (e *editor) encryption(o *Options) {
 	before := len(e.Changes)
-	set(e, "encryption.encrypted_vmotion", &e.config.MigrateEncryption, &e.spec.MigrateEncryption, core.Given(want.VMotion), live)
-	if mode := EncryptionOf(e.config).FaultTolerance; set(e, "encryption.encrypted_ft", &mode, &mode, core.Given(want.FaultTolerance), off) {
-		e.config.FtEncryptionMode, e.spec.FtEncryptionMode = ftModes[mode], ftModes[mode]
-	}
+	e.plainOptions(o, "encryption.")
 	if e.Server.Shell && len(e.Changes) > before {
-		e.Plan.Refuse("%s: cannot be changed over SSH. Leave it out: a host without vCenter has neither vMotion nor Fault Tolerance", e.Changes[before].Path)
+		e.Plan.Refuse("%s: cannot be changed over SSH. Leave it out: "+
+			"a host without vCenter has neither vMotion nor Fault Tolerance", e.Changes[before].Path)
 	}
 }
 
 func (e *editor) firmware(want Compute) {
 	before := len(e.Changes)
 	e.config.Firmware = cmp.Or(e.config.Firmware, "bios")
-	set(e, "hardware.boot_firmware", &e.config.Firmware, &e.spec.Firmware, core.Given(want.Firmware), off)
-	boot, sent := core.Copy(e.config.BootOptions), new(types.VirtualMachineBootOptions)
-	if setOptional(e, "hardware.secure_boot", &boot.EfiSecureBootEnabled, &sent.EfiSecureBootEnabled, false, want.SecureBoot, off) {
-		e.config.BootOptions, e.spec.BootOptions = boot, sent
-	}
-	flags, sentFlags := &e.config.Flags, new(types.VirtualMachineFlagInfo)
-	iommu := setOptional(e, "hardware.iommu", &flags.VvtdEnabled, &sentFlags.VvtdEnabled, false, want.IOMMU, off)
-	if setOptional(e, "hardware.virt_based_security", &flags.VbsEnabled, &sentFlags.VbsEnabled, false, want.VBS, off) || iommu {
-		e.spec.Flags = sentFlags
-	}
-	secure := core.Or(boot.EfiSecureBootEnabled, false)
+	e.option("hardware.boot_firmware", want.Firmware)
+	e.option("hardware.secure_boot", want.SecureBoot)
+	e.option("hardware.iommu", want.IOMMU)
+	e.option("hardware.virt_based_security", want.VBS)
+
+	secure := core.Or(core.Copy(e.config.BootOptions).EfiSecureBootEnabled, false)
+	fitForVBS := secure && core.Or(e.config.Flags.VvtdEnabled, false) && core.Or(e.config.NestedHVEnabled, false)
 	switch {
 	case len(e.Changes) == before && e.spec.NestedHVEnabled == nil:
 	case secure && e.config.Firmware != "efi":
 		e.Plan.Refuse("hardware.secure_boot: needs EFI. Set boot_firmware: efi, or secure_boot: false")
-	case core.Or(flags.VbsEnabled, false) && (!secure || !core.Or(flags.VvtdEnabled, false) || !core.Or(e.config.NestedHVEnabled, false)):
-		e.Plan.Refuse("hardware.virt_based_security: needs boot_firmware: efi, secure_boot, nested_virt and iommu. Set them too, or turn it off")
+	case core.Or(e.config.Flags.VbsEnabled, false) && !fitForVBS:
+		e.Plan.Refuse("hardware.virt_based_security: needs boot_firmware: efi, secure_boot, nested_virt and iommu. " +
+			"Set them too, or turn it off")
 	}
 }
 
@@ -70,18 +42,19 @@ const firstVersionWithTPM = 14
 
 func (e *editor) tpm(want *bool) {
 	present := Devices[*types.VirtualTPM](e.vm)
+	if len(present) > 0 && core.Or(want, true) && e.spec.Firmware == "bios" {
+		e.Plan.Refuse("hardware.boot_firmware: the VM has a TPM, which needs EFI. Keep efi, or set tpm: false")
+	}
 	if want == nil || *want == (len(present) > 0) || e.needsVCenter("tpm", "Leave it out") {
 		return
 	}
 	e.note("tpm", !*want, *want, off)
-	switch version := VersionOf(e.config.Version); {
+	switch {
 	case !*want:
 		e.remove(present[0], "")
 	case e.config.Firmware != "efi":
 		e.Plan.Refuse("tpm: needs EFI. Set hardware.boot_firmware: efi")
-	case version != 0 && version < firstVersionWithTPM:
-		e.Plan.Refuse("tpm: needs hardware version %d or later. Raise hardware.version", firstVersionWithTPM)
-	default:
+	case !e.needsHardware("tpm", firstVersionWithTPM):
 		e.add(&types.VirtualTPM{}, "")
 	}
 }

@@ -22,7 +22,8 @@ type CDROM struct {
 }
 
 func (c CDROM) slot() (slot Slot, named bool) {
-	return Slot{busNamed(cmp.Or(c.ControllerType, "ide")), core.Or(c.ControllerNumber, 0), core.Or(c.Unit, 0)}, c.Unit != nil
+	bus := busNamed(cmp.Or(c.ControllerType, "ide"))
+	return Slot{bus, core.Or(c.ControllerNumber, 0), core.Or(c.Unit, 0)}, c.Unit != nil
 }
 
 // Validate implements modutil's hook.
@@ -31,7 +32,8 @@ func (c *CDROM) Validate(bad func(option, problem string)) {
 	slot.check("", bad)
 	switch {
 	case !named && (c.State == absent || c.ControllerNumber != nil):
-		bad("unit_number", "is needed with controller_number or state: absent, so that it is clear which drive is meant")
+		bad("unit_number", "is needed with controller_number or state: absent, "+
+			"so that it is clear which drive is meant")
 	case c.State == absent:
 	case c.Type == "iso" && c.ISO == nil:
 		bad("iso_path", "is needed for type iso")
@@ -98,7 +100,10 @@ func (e *editor) cdroms(list []CDROM) {
 		option := fmt.Sprintf("cdrom[%d]", i)
 		slot, named := entry.slot()
 		n := slices.IndexFunc(drives, func(d Drive) bool {
-			return named && d.Slot == slot || !named && !slices.Contains(claimed, d.Slot) && (entry.ControllerType == "" || d.Slot.Bus == slot.Bus)
+			if named {
+				return d.Slot == slot
+			}
+			return !slices.Contains(claimed, d.Slot) && (entry.ControllerType == "" || d.Slot.Bus == slot.Bus)
 		})
 		switch {
 		case n < 0 && entry.State == absent:
@@ -110,7 +115,8 @@ func (e *editor) cdroms(list []CDROM) {
 		default:
 			claimed = append(claimed, drives[n].Slot)
 			drive := drives[n]
-			if drive.VirtualCdrom = CopyDevice(drive.VirtualCdrom); e.load(option, drive, entry) {
+			drive.VirtualCdrom = CopyDevice(drive.VirtualCdrom)
+			if e.load(option, drive, entry) {
 				e.update(drive.VirtualCdrom)
 			}
 		}
@@ -134,7 +140,8 @@ func (e *editor) addDrive(option string, want CDROM, claimed []Slot) Slot {
 		}
 	}
 	if e.occupant(slot) != nil {
-		e.Plan.Refuse("%s: slot %s holds another device. Name a free one with controller_type, controller_number and unit_number", option, slot)
+		e.Plan.Refuse("%s: slot %s holds another device. "+
+			"Name a free one with controller_type, controller_number and unit_number", option, slot)
 		return slot
 	}
 	drive := Drive{VirtualCdrom: &types.VirtualCdrom{}, Slot: slot}
@@ -155,7 +162,8 @@ func (e *editor) load(option string, drive Drive, want CDROM) bool {
 			return false
 		}
 		if e.Server.Shell {
-			e.Plan.Warn("%s is in the drive in %s, which is disconnected until the next power-on", drive.ISO, drive.Slot)
+			e.Plan.Warn("%s is in the drive in %s, which is disconnected until the next power-on",
+				drive.ISO, drive.Slot)
 			return false
 		}
 		e.note(drive.path("iso_path"), nil, drive.ISO, live)
@@ -169,7 +177,8 @@ func (e *editor) load(option string, drive Drive, want CDROM) bool {
 		} else {
 			e.note(drive.path("iso_path"), nil, file, live)
 		}
-		drive.Backing = &types.VirtualCdromIsoBackingInfo{VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{FileName: file.String(), Datastore: &store.Ref}}
+		backing := types.VirtualDeviceFileBackingInfo{FileName: file.String(), Datastore: &store.Ref}
+		drive.Backing = &types.VirtualCdromIsoBackingInfo{VirtualDeviceFileBackingInfo: backing}
 	case want.Type == "" || drive.Type == "client":
 		return false
 	default:
@@ -193,7 +202,8 @@ func (e *editor) findISO(option string, iso site.Path) (*site.Entity, site.Path)
 	}
 	at := s.On(store, iso.File)
 	if info, known := core.Ask(e.Facts, site.FileAt{Location: at}); known && (info == nil || info.Directory) {
-		e.Plan.Refuse("%s.iso_path: there is no file at %s. Check the path, or upload it with vsphere_file", option, at.Path)
+		e.Plan.Refuse("%s.iso_path: there is no file at %s. Check the path, or upload it with vsphere_file",
+			option, at.Path)
 	}
 	e.use(s, store)
 	return store, at.Path

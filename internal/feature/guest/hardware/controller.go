@@ -37,7 +37,10 @@ func BusSharingOf(controller types.BaseVirtualDevice) types.VirtualSCSISharing {
 
 func newController(model string, number int32, sharing types.VirtualSCSISharing) types.BaseVirtualDevice {
 	base := types.VirtualController{BusNumber: number}
-	scsi := types.VirtualSCSIController{VirtualController: base, SharedBus: cmp.Or(sharing, types.VirtualSCSISharingNoSharing), ScsiCtlrUnitNumber: scsiOwnUnit}
+	scsi := types.VirtualSCSIController{
+		VirtualController: base, ScsiCtlrUnitNumber: scsiOwnUnit,
+		SharedBus: cmp.Or(sharing, types.VirtualSCSISharingNoSharing),
+	}
 	switch model {
 	case "sata":
 		return &types.VirtualAHCIController{VirtualSATAController: types.VirtualSATAController{VirtualController: base}}
@@ -85,13 +88,15 @@ func (e *editor) controllers(o *Options) {
 			e.addController(path, slot, cmp.Or(model, o.Hardware.SCSI), sharing)
 		case model != "" && model != ModelOf(controller):
 			e.note(path, ModelOf(controller), model, off)
-			e.Plan.Warn("%s: the controller changes from %s to %s, and a guest without that driver loses the disks on it", path, ModelOf(controller), model)
-			e.retype(controller, newController(model, number, BusSharingOf(controller)))
+			e.Plan.Warn("%s: the controller changes from %s to %s, "+
+				"and a guest without that driver loses the disks on it", path, ModelOf(controller), model)
+			e.retype(path, controller, newController(model, number, BusSharingOf(controller)))
 		default:
 			next := CopyDevice(controller)
 			field := &next.(types.BaseVirtualSCSIController).GetVirtualSCSIController().SharedBus
 			*field = BusSharingOf(controller)
-			if set(e, controllerPath(slot, "bus_sharing"), field, field, core.Given(types.VirtualSCSISharing(sharing)), off) {
+			wanted := core.Given(types.VirtualSCSISharing(sharing))
+			if set(e, controllerPath(slot, "bus_sharing"), field, wanted, off) {
 				e.update(next)
 			}
 		}
@@ -102,6 +107,7 @@ func (e *editor) addController(path string, slot Slot, model, sharing string) ty
 	if slot.Bus != SCSI {
 		model = slot.Bus.String()
 	}
+	e.needsHardware(path, buses[slot.Bus].since)
 	controller := newController(model, slot.Controller, types.VirtualSCSISharing(sharing))
 	e.note(path, nil, ModelOf(controller), live)
 	if shared := BusSharingOf(controller); shared != types.VirtualSCSISharingNoSharing {
@@ -111,12 +117,17 @@ func (e *editor) addController(path string, slot Slot, model, sharing string) ty
 	return controller
 }
 
-// retype moves everything on a controller to its successor, which the API cannot do by an edit. No disk is touched.
-func (e *editor) retype(old, successor types.BaseVirtualDevice) {
+// retype moves everything on a controller to its successor, since the API cannot edit its type. No disk is touched.
+func (e *editor) retype(path string, old, successor types.BaseVirtualDevice) {
 	e.remove(old, "")
 	e.add(successor, "")
 	for _, device := range e.config.Hardware.Device {
 		if device.GetVirtualDevice().ControllerKey == keyOf(old) {
+			unit := core.Or(device.GetVirtualDevice().UnitNumber, 0)
+			if unit >= buses[SCSI].units && ModelOf(successor) != paravirtual {
+				e.Plan.Refuse("%s: a %s controller ends at unit 15, and there is a disk at unit %d. "+
+					"Move that disk first, or keep the type", path, ModelOf(successor), unit)
+			}
 			moved := CopyDevice(device)
 			moved.GetVirtualDevice().ControllerKey = keyOf(successor)
 			e.update(moved)
@@ -130,8 +141,12 @@ func (e *editor) plug(device types.BaseVirtualDevice, slot Slot, scsiModel strin
 	if controller == nil {
 		controller = e.addController(controllerPath(slot, "controller_type"), slot, scsiModel, "")
 	}
-	if slot.Bus == SCSI && slot.Unit >= buses[SCSI].units && ModelOf(controller) != paravirtual {
-		e.Plan.Refuse("disk[%s].unit_number: a %s controller ends at unit 15. Choose a lower one", slot, ModelOf(controller))
+	switch path := fmt.Sprintf("disk[%s].unit_number", slot); {
+	case slot.Bus != SCSI || slot.Unit < buses[SCSI].units:
+	case ModelOf(controller) != paravirtual:
+		e.Plan.Refuse("%s: a %s controller ends at unit 15. Choose a lower one", path, ModelOf(controller))
+	default:
+		e.needsHardware(path, firstVersionWithHighUnits)
 	}
 	d := device.GetVirtualDevice()
 	d.ControllerKey, d.UnitNumber = keyOf(controller), &slot.Unit

@@ -50,8 +50,12 @@ func (e *editor) indexOf(key int32) int {
 	return slices.IndexFunc(e.config.Hardware.Device, func(d types.BaseVirtualDevice) bool { return keyOf(d) == key })
 }
 
-func (e *editor) send(operation types.VirtualDeviceConfigSpecOperation, device types.BaseVirtualDevice, file types.VirtualDeviceConfigSpecFileOperation) {
-	e.spec.DeviceChange = append(e.spec.DeviceChange, &types.VirtualDeviceConfigSpec{Operation: operation, Device: device, FileOperation: file})
+func (e *editor) send(
+	operation types.VirtualDeviceConfigSpecOperation, device types.BaseVirtualDevice,
+	file types.VirtualDeviceConfigSpecFileOperation,
+) {
+	change := &types.VirtualDeviceConfigSpec{Operation: operation, Device: device, FileOperation: file}
+	e.spec.DeviceChange = append(e.spec.DeviceChange, change)
 }
 
 func (e *editor) add(device types.BaseVirtualDevice, file types.VirtualDeviceConfigSpecFileOperation) {

@@ -116,10 +116,10 @@ func (e *editor) tune(option string, slot Slot, next *types.VirtualDisk, want Di
 		if existing {
 			hot = off
 		}
-		if set(e, path("disk_mode"), &flat.DiskMode, &flat.DiskMode, core.Given(want.Mode), hot) && flat.Parent != nil {
+		if set(e, path("disk_mode"), &flat.DiskMode, core.Given(want.Mode), hot) && flat.Parent != nil {
 			e.Plan.Refuse("%s.disk_mode: cannot change, since %s", option, e.whyLayered())
 		}
-		if shared := (Disk{Flat: flat}).MultiWriter(); set(e, path("sharing"), &shared, &shared, want.Sharing, hot) {
+		if shared := (Disk{Flat: flat}).MultiWriter(); set(e, path("sharing"), &shared, want.Sharing, hot) {
 			flat.Sharing = string(types.VirtualDiskSharingSharingNone)
 			if shared {
 				flat.Sharing = string(types.VirtualDiskSharingSharingMultiWriter)
@@ -129,7 +129,7 @@ func (e *editor) tune(option string, slot Slot, next *types.VirtualDisk, want Di
 		e.Plan.Refuse("%s: the disk in %s is no plain disk file, so its disk_mode and sharing cannot change here. Leave them out", option, slot)
 	}
 	io, before := core.Copy(next.StorageIOAllocation), len(e.Changes)
-	setOptional(e, path("iolimit.limit"), &io.Limit, &io.Limit, -1, want.IOLimit.Limit, live)
+	setOptional(e, path("iolimit.limit"), &io.Limit, -1, want.IOLimit.Limit, live)
 	weight := cmp.Or(want.IOLimit.Shares, want.Shares)
 	if shares := e.shares(path("iolimit.shares.level"), path("iolimit.shares.level_value"), cmp.Or(io.Shares, next.Shares), weight.Level, weight.Weight); shares != nil {
 		io.Shares, next.Shares = shares, shares

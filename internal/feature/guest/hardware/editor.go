@@ -1,9 +1,8 @@
 // Package hardware plans the edits to one VM's configuration: its sizes, devices and settings.
-// Power, and bringing a VM into being, are package guest's.
+// Power, and creating a VM, are package guest's. The table of options is in options.go.
 package hardware
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -12,42 +11,6 @@ import (
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
 )
-
-// Options are the options that describe a VM's configuration.
-type Options struct {
-	GuestID        string         `arg:"guest_id" doc:"The guest OS, such as C(ubuntu64Guest). Needed for a blank VM. Changing it needs the VM off."`
-	Annotation     *string        `arg:"annotation" aliases:"notes" doc:"The VM's notes. An empty text clears them."`
-	Hardware       Compute        `arg:"hardware" doc:"CPUs, memory and firmware. All but shares, limits, reservations and what hot add allows need the VM off."`
-	Disks          Disks          `arg:"disk" doc:"Disks. An entry with I(filename) is that file; the rest match by controller and unit, or else in slot order. Disks not listed stay."`
-	NICs           NICs           `arg:"networks" doc:"Network cards, matched by I(mac), else by I(slot), else in slot order. Cards not listed stay."`
-	CDROMs         []CDROM        `arg:"cdrom" doc:"CD-ROM drives, matched by controller and unit, or else in slot order."`
-	Settings       Pairs          `arg:"advanced_settings" doc:"Keys of the .vmx file, as a list or as a mapping. Only these keys are compared, ignoring case; an empty value removes one."`
-	VAppProperties []VAppProperty `arg:"vapp_properties" doc:"The VM's vApp properties; vCenter only. Changing one needs the VM off."`
-	Encryption     Encryption     `arg:"encryption" doc:"Encryption of the VM's state in transit."`
-	TPM            *bool          `arg:"tpm" doc:"A virtual TPM. Needs vCenter with a key provider, EFI, and the VM off. Removing it loses the keys in it."`
-	BootOrder      []string       `arg:"boot_order" choices:"disk,cdrom,network" split:"true" doc:"What to boot from, in order; C(disk) and C(network) mean the first of their kind. An empty list leaves it to the firmware."`
-}
-
-// Validate implements modutil's hook.
-func (o *Options) Validate(bad func(option, problem string)) {
-	o.Settings.checkSettings(bad)
-	checkCDROMs(o.CDROMs, o.Disks, bad)
-	for i, disk := range o.Disks {
-		if model := disk.scsiModel(); o.Hardware.SCSI != "" && model != "" && model != o.Hardware.SCSI && disk.bus() == 0 {
-			bad(fmt.Sprintf("disk[%d].controller_type", i), "differs from hardware.scsi, which is the same controller: give one")
-		}
-	}
-	for i, property := range o.VAppProperties {
-		if slices.ContainsFunc(o.VAppProperties[:i], property.sameAs) {
-			bad(fmt.Sprintf("vapp_properties[%d].id", i), "is listed twice: keep one entry")
-		}
-	}
-	for i, kind := range o.BootOrder {
-		if slices.Contains(o.BootOrder[:i], kind) {
-			bad("boot_order", "lists "+kind+" twice: keep one")
-		}
-	}
-}
 
 // Context is what an edit needs besides the options.
 type Context struct {
@@ -71,6 +34,9 @@ const passes = 4
 // Edit plans the steps that give vm the configuration asked for, and returns it as it will be. If vm is
 // not off, cold lists the changes that need it to be; the steps are then of no use.
 func (o *Options) Edit(c Context, vm *site.VM) (next *site.VM, cold []string) {
+	if c.Fresh {
+		o = o.withCreationDefaults()
+	}
 	e := newEditor(c, vm)
 	e.upgrade(o.Hardware.Version)
 	e.clearAnnotation(o.Annotation)
@@ -78,14 +44,16 @@ func (o *Options) Edit(c Context, vm *site.VM) (next *site.VM, cold []string) {
 		cold = append(cold, e.cold...)
 		e = newEditor(c, e.vm)
 		e.identity(o)
-		e.compute(o.Hardware)
+		e.compute(o)
 		e.controllers(o)
 		e.disks(o.Disks, o.Hardware.SCSI, o.CDROMs)
 		e.cdroms(o.CDROMs)
 		e.nics(o.NICs)
 		e.settings(append(o.Settings.settings(), c.Settings...))
 		e.vAppProperties(o.VAppProperties)
-		e.encryption(o.Encryption)
+		e.encryption(o)
+		e.plainOptions(o, "")
+		e.checkTimeSync()
 		e.tpm(o.TPM)
 		e.bootOrder(o.BootOrder)
 		if !e.commit("reconfigure") || len(c.Plan.Refusals) > 0 || c.Facts.Waiting() {
@@ -125,7 +93,8 @@ func Fork(vm *site.VM) *site.VM {
 	return next
 }
 
-// need says when a change can be made to a VM that is not off. The zero value is never, and other values give the reason.
+// need says when a change can be made to a VM that is not off. The zero value is never, and any
+// value but these gives the reason why not.
 type need string
 
 const (
@@ -159,22 +128,20 @@ func (e *editor) note(path string, before, after any, n need) {
 	e.needs(path, n)
 }
 
-// set changes one field in the spec, in the prediction and in the diff at once.
-func set[T comparable](e *editor, path string, field, inSpec, want *T, n need) bool {
+// set changes a field of a device or of a vApp property, which is sent whole, and records the change.
+func set[T comparable](e *editor, path string, field, want *T, n need) bool {
 	if !core.Set(&e.Edit, path, field, want) {
 		return false
 	}
-	*inSpec = *want
 	e.needs(path, n)
 	return true
 }
 
 // setOptional is set for a field that the server may leave out, which then means fallback.
-func setOptional[T comparable](e *editor, path string, field, inSpec **T, fallback T, want *T, n need) bool {
+func setOptional[T comparable](e *editor, path string, field **T, fallback T, want *T, n need) bool {
 	if !core.SetOptional(&e.Edit, path, field, fallback, want) {
 		return false
 	}
-	*inSpec = want
 	e.needs(path, n)
 	return true
 }
@@ -191,7 +158,9 @@ func (e *editor) commit(purpose string) bool {
 
 func (e *editor) step(purpose string) step.Reconfigure {
 	e.spec.ChangeVersion = e.before.Config.ChangeVersion
-	return step.Reconfigure{VM: e.before.Target(), Purpose: purpose, Config: e.before.Config, Running: !e.before.Off(), Spec: e.spec}
+	return step.Reconfigure{
+		VM: e.before.Target(), Purpose: purpose, Config: e.before.Config, Running: !e.before.Off(), Spec: e.spec,
+	}
 }
 
 // site returns the whole inventory, which only a change needs.

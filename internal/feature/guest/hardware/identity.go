@@ -24,11 +24,11 @@ func (e *editor) identity(o *Options) {
 		e.needs("name", live)
 	}
 	if o.Annotation != nil && !secret.Same(lineEnds.Replace(e.config.Annotation), lineEnds.Replace(*o.Annotation)) {
-		set(e, "annotation", &e.config.Annotation, &e.spec.Annotation, new(lineEnds.Replace(*o.Annotation)), live)
+		e.option("annotation", new(lineEnds.Replace(*o.Annotation)))
 	}
 	if o.GuestID != "" && !strings.EqualFold(strings.TrimSpace(o.GuestID), e.config.GuestId) {
 		if id, err := GuestID(o.GuestID); !e.Plan.Refused("guest_id", err) {
-			set(e, "guest_id", &e.config.GuestId, &e.spec.GuestId, &id, off)
+			e.option("guest_id", id)
 		}
 	}
 }
@@ -72,7 +72,8 @@ const Latest Version = -1
 // UnmarshalText takes 19, vmx-19 and latest.
 func (v *Version) UnmarshalText(raw []byte) error {
 	text := strings.ToLower(strings.TrimSpace(string(raw)))
-	if *v = VersionOf(text); text == "latest" {
+	*v = VersionOf(text)
+	if text == "latest" {
 		*v = Latest
 	} else if *v < 3 && text != "" {
 		return errors.New("must be a hardware version such as 19 or vmx-19, or latest")
@@ -100,14 +101,16 @@ func VersionOf(text string) Version {
 func (v Version) Resolve(f *core.Facts, p *core.Plan, s *site.Site, host site.Ref) Version {
 	cluster := s.Above(host, site.Cluster)
 	if cluster == nil {
-		p.Refuse("hardware.version: the account may not see the VM's cluster, which knows the versions. Give it read access")
+		p.Refuse("hardware.version: the account may not see the VM's cluster, which knows the versions. " +
+			"Give it read access")
 		return 0
 	}
 	offered, known := core.Ask(f, site.HardwareVersions{Browser: cluster.Browser})
 	var versions []Version
 	var names []string
 	for _, option := range offered {
-		if (option.CreateSupported || option.UpgradeSupported) && (len(option.Host) == 0 || slices.Contains(option.Host, host)) {
+		onHost := len(option.Host) == 0 || slices.Contains(option.Host, host)
+		if onHost && (option.CreateSupported || option.UpgradeSupported) {
 			versions, names = append(versions, VersionOf(option.Key)), append(names, option.Key)
 		}
 	}
@@ -131,9 +134,21 @@ func (e *editor) upgrade(want Version) {
 		e.Plan.Refuse("hardware.version: the VM is at %s, and cannot go back to %s. Leave the option out", have, want)
 		return
 	}
-	if want = want.Resolve(e.Facts, e.Plan, e.vm.Near, e.vm.Host()); want > have {
-		e.Plan.Do(step.Upgrade{VM: e.vm.Target(), Version: want.String()}, core.Change{Path: "hardware.version", Before: e.config.Version, After: want.String()})
+	want = want.Resolve(e.Facts, e.Plan, e.vm.Near, e.vm.Host())
+	if want > have {
+		change := core.Change{Path: "hardware.version", Before: e.config.Version, After: want.String()}
+		e.Plan.Do(step.Upgrade{VM: e.vm.Target(), Version: want.String()}, change)
 		e.needs("hardware.version", off)
 		e.config.Version = want.String()
 	}
+}
+
+// needsHardware refuses an option if the VM's hardware version is below first, and reports whether it did.
+func (e *editor) needsHardware(option string, first Version) bool {
+	version := VersionOf(e.config.Version)
+	if version == 0 || version >= first {
+		return false
+	}
+	e.Plan.Refuse("%s: needs hardware version %d or later. Raise hardware.version", option, first)
+	return true
 }

@@ -57,16 +57,23 @@ func backs(network *site.Entity, backing types.BaseVirtualDeviceBackingInfo) boo
 func Backing(s *site.Site, network *site.Entity) (types.BaseVirtualDeviceBackingInfo, error) {
 	switch network.Ref.Type {
 	case "OpaqueNetwork":
-		return &types.VirtualEthernetCardOpaqueNetworkBackingInfo{OpaqueNetworkId: network.ID, OpaqueNetworkType: network.Type}, nil
+		return &types.VirtualEthernetCardOpaqueNetworkBackingInfo{
+			OpaqueNetworkId: network.ID, OpaqueNetworkType: network.Type,
+		}, nil
 	case "DistributedVirtualPortgroup":
 		owner := s.Get(network.Switch)
 		if owner == nil {
-			return nil, fmt.Errorf("the account may not see the switch of %s. Give it read access to the switch", network)
+			return nil, fmt.Errorf("the account may not see the switch of %s. Give it read access to the switch",
+				network)
 		}
-		return &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{Port: types.DistributedVirtualSwitchPortConnection{SwitchUuid: owner.ID, PortgroupKey: network.ID}}, nil
+		port := types.DistributedVirtualSwitchPortConnection{SwitchUuid: owner.ID, PortgroupKey: network.ID}
+		return &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{Port: port}, nil
 	}
-	return &types.VirtualEthernetCardNetworkBackingInfo{VirtualDeviceDeviceBackingInfo: types.VirtualDeviceDeviceBackingInfo{DeviceName: network.Name}}, nil
+	byName := types.VirtualDeviceDeviceBackingInfo{DeviceName: network.Name}
+	return &types.VirtualEthernetCardNetworkBackingInfo{VirtualDeviceDeviceBackingInfo: byName}, nil
 }
+
+func (n NICEntry) namesNetwork() bool { return n.Name != "" || n.VLAN != nil }
 
 // fits reports whether a network is one that the entry could mean on a host.
 func (n NICEntry) fits(f *core.Facts, s *site.Site, host site.Ref, network *site.Entity) bool {
@@ -116,17 +123,24 @@ func (n NICEntry) FindNetwork(f *core.Facts, s *site.Site, host site.Ref) (*site
 	}
 	switch len(found) {
 	case 0:
-		return nil, core.Mark(fmt.Errorf("host %q can reach no %s; the candidates are %s", s.Name(host), wanted, core.List(slices.Compact(reachable))), site.ErrNotFound)
+		err := fmt.Errorf("host %q can reach no %s; the candidates are %s",
+			s.Name(host), wanted, core.List(slices.Compact(reachable)))
+		return nil, core.Mark(err, site.ErrNotFound)
 	case 1:
 		return s.Use(found[0]), nil
 	}
-	return nil, fmt.Errorf("host %q can reach more than one %s: %s. Say which with dvswitch_name or name, or rename one", s.Name(host), wanted, core.List(matching))
+	return nil, fmt.Errorf("host %q can reach more than one %s: %s. "+
+		"Say which with dvswitch_name or name, or rename one",
+		s.Name(host), wanted, core.List(matching))
 }
 
 // connectTo leaves a card that is on a fitting network alone, so that it keeps its port.
 func (e *editor) connectTo(option string, card Card, want NICEntry) {
+	if !want.namesNetwork() {
+		return
+	}
 	current := NetworkOf(e.vm, card)
-	if want.Name == "" && want.VLAN == nil || current != nil && !e.Fresh && want.fits(e.Facts, e.vm.Near, e.vm.Host(), current) {
+	if current != nil && !e.Fresh && want.fits(e.Facts, e.vm.Near, e.vm.Host(), current) {
 		return
 	}
 	s, known := e.site()
@@ -165,7 +179,8 @@ func (list NICs) Rewire(c Context, vm *site.VM) (*site.VM, []core.Change, []type
 			continue
 		}
 		option, want := "template", NICEntry{Name: NetworkName(vm, have)}
-		if i := slices.IndexFunc(matches, func(m *Card) bool { return m != nil && m.Key == have.Key }); i >= 0 && (list[i].Name != "" || list[i].VLAN != nil) {
+		i := slices.IndexFunc(matches, func(m *Card) bool { return m != nil && m.Key == have.Key })
+		if i >= 0 && list[i].namesNetwork() {
 			option, want = fmt.Sprintf("networks[%d]", i), list[i]
 		} else if _, err := want.FindNetwork(c.Facts, s, vm.Host()); err != nil {
 			e.stranded(have, err)
@@ -178,7 +193,8 @@ func (list NICs) Rewire(c Context, vm *site.VM) (*site.VM, []core.Change, []type
 	return e.vm, e.Changes, e.spec.DeviceChange
 }
 
-// stranded refuses only what vCenter would. It takes a standard port group that is missing, and the network may be a hidden one.
+// stranded refuses only what vCenter would. It takes a standard port group that is missing,
+// and the network may be a hidden one.
 func (e *editor) stranded(card Card, cause error) {
 	report := e.Plan.Warn
 	if network := NetworkOf(e.vm, card); network != nil && network.Ref.Type != "Network" {

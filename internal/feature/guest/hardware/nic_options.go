@@ -21,7 +21,7 @@ type NICEntry struct {
 	Slot              *int32 `arg:"slot" min:"0" max:"9" doc:"The card's place: 0 is Network adapter 1."`
 	Connected         *bool  `arg:"connected" doc:"Whether the link is up while the VM runs."`
 	StartConnected    *bool  `arg:"start_connected" doc:"Whether the link comes up at power-on. A new card's does. With I(connected) false, that of a new or cloned card does not."`
-	WakeOnLAN         *bool  `arg:"wake_on_lan" doc:"Let traffic wake a sleeping guest."`
+	WakeOnLAN         *bool  `arg:"wake_on_lan" doc:"Let traffic wake a sleeping guest. Changing it needs the VM off."`
 	AllowGuestControl *bool  `arg:"allow_guest_control" doc:"Let the guest connect and disconnect the card."`
 	State             string `arg:"state" default:"present" choices:"present,absent" doc:"C(absent) removes the card, and needs I(mac) or I(slot)."`
 	customize.Addressing
@@ -45,13 +45,15 @@ func (list NICs) Validate(bad func(option, problem string)) {
 	present := 0
 	for i, entry := range list {
 		if entry.State != absent {
-			if present++; present > nicSlots {
-				bad(fmt.Sprintf("[%d]", i), fmt.Sprintf("is one too many: a VM has at most %d network cards", nicSlots))
-				return
-			}
+			present++
+		}
+		if present > nicSlots {
+			bad(fmt.Sprintf("[%d]", i), fmt.Sprintf("is one too many: a VM has at most %d network cards", nicSlots))
+			return
 		}
 		for j, earlier := range list[:i] {
-			if entry.MAC != "" && entry.MAC == earlier.MAC || entry.Slot != nil && earlier.Slot != nil && *entry.Slot == *earlier.Slot {
+			sameSlot := entry.Slot != nil && earlier.Slot != nil && *entry.Slot == *earlier.Slot
+			if sameSlot || entry.MAC != "" && entry.MAC == earlier.MAC {
 				bad(fmt.Sprintf("[%d]", i), fmt.Sprintf("has the same mac or slot as entry %d: give each its own", j))
 			}
 		}

@@ -8,12 +8,13 @@ import (
 	"plumb.vmware/internal/site"
 )
 
-// Recreate returns the changes that give a new VM the devices of another, less those that every VM is born with.
+// Recreate returns the changes that give a new VM the devices of another, less those that every VM has.
 func Recreate(devices []types.BaseVirtualDevice) []types.BaseVirtualDeviceConfigSpec {
 	own := slices.DeleteFunc(slices.Clone(devices), func(device types.BaseVirtualDevice) bool {
 		switch device.(type) {
-		case *types.VirtualPCIController, *types.VirtualIDEController, *types.VirtualPS2Controller, *types.VirtualSIOController,
-			*types.VirtualKeyboard, *types.VirtualPointingDevice, *types.VirtualMachineVMCIDevice, *types.VirtualUSB:
+		case *types.VirtualPCIController, *types.VirtualIDEController, *types.VirtualPS2Controller,
+			*types.VirtualSIOController, *types.VirtualKeyboard, *types.VirtualPointingDevice,
+			*types.VirtualMachineVMCIDevice, *types.VirtualUSB:
 			return true
 		}
 		return false
@@ -24,7 +25,7 @@ func Recreate(devices []types.BaseVirtualDevice) []types.BaseVirtualDeviceConfig
 	for _, device := range own {
 		device = CopyDevice(device)
 		d := device.GetVirtualDevice()
-		if slices.ContainsFunc(own, func(other types.BaseVirtualDevice) bool { return keyOf(other) == d.ControllerKey }) {
+		if slices.ContainsFunc(own, func(c types.BaseVirtualDevice) bool { return keyOf(c) == d.ControllerKey }) {
 			d.ControllerKey = -d.ControllerKey
 		}
 		if controller, ok := device.(types.BaseVirtualController); ok {
@@ -49,7 +50,8 @@ func Attach(c Context, vm *site.VM, disks []Disk) *site.VM {
 	for _, from := range disks {
 		disk := &types.VirtualDisk{
 			VirtualDevice: types.VirtualDevice{Backing: from.Backing},
-			CapacityInKB:  int64(from.Size()), CapacityInBytes: int64(from.Size()) * 1024, StorageIOAllocation: from.StorageIOAllocation,
+			CapacityInKB:  int64(from.Size()), CapacityInBytes: int64(from.Size()) * 1024,
+			StorageIOAllocation: from.StorageIOAllocation,
 		}
 		e.plug(disk, from.Slot, ModelOf(from.Controller))
 		e.add(disk, "")
@@ -58,12 +60,16 @@ func Attach(c Context, vm *site.VM, disks []Disk) *site.VM {
 	return e.vm
 }
 
-// CopyBootOrder plans the step that gives a copy its source's boot order, which could not name the disks before they were there.
+// CopyBootOrder plans the step that gives a copy its source's boot order,
+// which could not name the disks before they were there.
 func CopyBootOrder(c Context, vm, source *site.VM) *site.VM {
 	e := newEditor(c, vm)
 	// The source's order may name a kind of device that it no longer has.
-	has := map[string]bool{"disk": len(DisksOf(vm)) > 0, "network": len(CardsOf(vm)) > 0, "cdrom": len(Devices[*types.VirtualCdrom](vm)) > 0}
-	if e.bootOrder(slices.DeleteFunc(BootOrder(source.Config), func(kind string) bool { return !has[kind] })); len(e.Changes) > 0 && len(BootOrder(vm.Config)) == 0 {
+	has := map[string]bool{
+		"disk": len(DisksOf(vm)) > 0, "network": len(CardsOf(vm)) > 0, "cdrom": len(DrivesOf(vm)) > 0,
+	}
+	e.bootOrder(slices.DeleteFunc(BootOrder(source.Config), func(kind string) bool { return !has[kind] }))
+	if len(e.Changes) > 0 && len(BootOrder(vm.Config)) == 0 {
 		c.Plan.Do(e.step("copy the boot order"))
 		return e.vm
 	}

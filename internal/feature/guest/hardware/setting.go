@@ -6,12 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/vmware/govmomi/vim25/types"
 
+	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/secret"
 	"plumb.vmware/internal/site"
 )
@@ -34,10 +34,8 @@ type Scalar string
 // UnmarshalArg implements modutil's hook.
 func (s *Scalar) UnmarshalArg(raw any) error {
 	switch raw.(type) {
-	case bool:
-		*s = Scalar(strings.ToUpper(fmt.Sprint(raw)))
-	case string, json.Number:
-		*s = Scalar(fmt.Sprint(raw))
+	case bool, string, json.Number:
+		*s = Scalar(SettingText(raw))
 	default:
 		return errors.New("must be text, a number, true or false")
 	}
@@ -76,37 +74,6 @@ func (list Pairs) Validate(bad func(option, problem string)) {
 	}
 }
 
-var (
-	keySyntax = regexp.MustCompile(`^[^\s=#"|\x00-\x1f]+$`)
-	// The API drops these in silence, and in a .vmx they would fight with the options that own them.
-	shadowKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|firmware|annotation|virtualhw\.version|cpuid\.corespersocket|` +
-		`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|vpmc\.enable|vvtd\.enable|uefi\.secureboot\.enabled|uuid\.(bios|location)|sched\.(cpu|mem)\.(min|max|shares)|` +
-		`(ethernet\d|(scsi|sata|nvme|ide)\d(:\d+)?)\.(present|virtualdev|filename|devicetype|networkname|address|addresstype|startconnected|mode|sharing))$`)
-)
-
-// IsOwn reports whether a setting is one of this collection's marks.
-func IsOwn(key string) bool { return strings.HasPrefix(strings.ToLower(key), OwnPrefix) }
-
-// Settable reports whether a task may name a key in advanced_settings.
-func Settable(key string) bool {
-	return keySyntax.MatchString(key) && !IsOwn(key) && !shadowKey.MatchString(key)
-}
-
-func (list Pairs) checkSettings(bad func(option, problem string)) {
-	for i, pair := range list {
-		switch option := fmt.Sprintf("advanced_settings[%d]", i); {
-		case !keySyntax.MatchString(pair.Key):
-			bad(option, fmt.Sprintf(`has the key %q, and a key cannot be empty or hold blanks or any of = # " |`, pair.Key))
-		case IsOwn(pair.Key):
-			bad(option, fmt.Sprintf("has the key %q, and those that start with %s are this collection's own: choose another", pair.Key, OwnPrefix))
-		case shadowKey.MatchString(pair.Key):
-			bad(option, fmt.Sprintf("has the key %q, which the server does not take as a setting: use the option for it, such as hardware, disk or networks", pair.Key))
-		case len(*pair.Value) > ValueLimit:
-			bad(option, fmt.Sprintf("has a value of %d bytes, and the host's limit is %d: shorten it", len(*pair.Value), ValueLimit))
-		}
-	}
-}
-
 // Setting is an advanced setting that a VM is to have. An empty value removes it.
 type Setting struct {
 	Key, Value string
@@ -124,12 +91,17 @@ func (list Pairs) settings() []Setting {
 
 func (e *editor) settings(list []Setting) {
 	for _, want := range list {
+		if row := rowWithKey(want.Key); row != nil && row.advanced == translated {
+			e.settingAsProperty(row, want)
+			continue
+		}
 		have := e.vm.Setting(want.Key)
 		truth := strings.EqualFold(have, "true") || strings.EqualFold(have, "false")
 		if secret.Same(have, want.Value) || truth && strings.EqualFold(have, want.Value) {
 			continue
 		}
-		if e.write(want.Key, want.Value); want.Path != "" {
+		e.write(want.Key, want.Value)
+		if want.Path != "" {
 			e.Note(want.Path, shown(want.Key, have), shown(want.Key, want.Value))
 		}
 		if want.Path != "" || len(e.cold) == 0 {
@@ -138,15 +110,43 @@ func (e *editor) settings(list []Setting) {
 	}
 }
 
+// settingAsProperty sets the property that a key stands for. The diff shows it as any other setting.
+func (e *editor) settingAsProperty(row *Row, want Setting) {
+	value, _ := row.parse(want.Value) // checkSettings has refused what does not parse
+	if !e.setRow(row, want.Path, value, row.need) {
+		return
+	}
+	change := &e.Changes[len(e.Changes)-1]
+	change.Before, change.After = SettingText(change.Before), SettingText(change.After)
+}
+
+// SettingText spells a value as a .vmx line does.
+func SettingText(value any) string {
+	if truth, ok := value.(bool); ok {
+		return strings.ToUpper(fmt.Sprint(truth))
+	}
+	return fmt.Sprint(value)
+}
+
+// checkTimeSync holds the rule of ToolsConfigInfo.syncTimeWithHost.
+func (e *editor) checkTimeSync() {
+	tools := e.config.Tools
+	if e.spec.Tools != nil && core.Or(tools.SyncTimeWithHost, false) && !core.Or(tools.SyncTimeWithHostAllowed, true) {
+		e.Plan.Refuse("advanced_settings: tools.syncTime cannot be true while time.synchronize.allow is false. " +
+			"Give both the same value")
+	}
+}
+
 // write keeps the spelling of a key that the VM has already.
 func (e *editor) write(key, value string) {
-	other := func(option types.BaseOptionValue) bool { return strings.EqualFold(option.GetOptionValue().Key, key) }
+	other := func(o types.BaseOptionValue) bool { return strings.EqualFold(o.GetOptionValue().Key, key) }
 	if i := slices.IndexFunc(e.config.ExtraConfig, other); i >= 0 {
 		key = e.config.ExtraConfig[i].GetOptionValue().Key
 	}
 	option := &types.OptionValue{Key: key, Value: value}
 	e.spec.ExtraConfig = append(slices.DeleteFunc(e.spec.ExtraConfig, other), option)
-	if e.config.ExtraConfig = slices.DeleteFunc(e.config.ExtraConfig, other); value != "" {
+	e.config.ExtraConfig = slices.DeleteFunc(e.config.ExtraConfig, other)
+	if value != "" {
 		e.config.ExtraConfig = append(e.config.ExtraConfig, option)
 	}
 }

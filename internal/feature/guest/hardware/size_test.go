@@ -7,7 +7,9 @@ import (
 )
 
 func TestSizeAsTyped(t *testing.T) {
-	for text, want := range map[string]KB{"20gb": 20 * gb, " 20 GiB ": 20 * gb, "1.5T": 1536 * gb, "512m": 512 * mb, "1025kb": 1025} {
+	for text, want := range map[string]KB{
+		"20gb": 20 * gb, " 20 GiB ": 20 * gb, "1.5T": 1536 * gb, "512m": 512 * mb, "1025kb": 1025,
+	} {
 		var got KB
 		require.NoError(t, got.UnmarshalText([]byte(text)), text)
 		require.Equal(t, want, got)

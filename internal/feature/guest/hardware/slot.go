@@ -25,13 +25,14 @@ const (
 var buses = [...]struct {
 	name               string
 	controllers, units int32
-}{SCSI: {"scsi", 4, 16}, IDE: {"ide", 2, 2}, SATA: {"sata", 4, 30}, NVMe: {"nvme", 4, 15}}
+	since              Version
+}{SCSI: {"scsi", 4, 16, 0}, IDE: {"ide", 2, 2, 0}, SATA: {"sata", 4, 30, 10}, NVMe: {"nvme", 4, 15, 13}}
 
 // scsiOwnUnit is the controller's own place on its bus.
 const scsiOwnUnit = 7
 
-// A paravirtual controller has this many units, from hardware version 14.
-const paravirtualUnits = 65
+// A paravirtual controller has this many units, from this hardware version on.
+const paravirtualUnits, firstVersionWithHighUnits = 65, 14
 
 func (b Bus) String() string { return buses[b].name }
 
@@ -49,18 +50,19 @@ type Slot struct {
 func (s Slot) String() string { return fmt.Sprintf("%s%d:%d", s.Bus, s.Controller, s.Unit) }
 
 func (s Slot) compare(other Slot) int {
-	return cmp.Or(cmp.Compare(s.Bus, other.Bus), cmp.Compare(s.Controller, other.Controller), cmp.Compare(s.Unit, other.Unit))
+	return cmp.Or(
+		cmp.Compare(s.Bus, other.Bus), cmp.Compare(s.Controller, other.Controller), cmp.Compare(s.Unit, other.Unit))
 }
 
 // check reports a slot that no controller has.
 func (s Slot) check(prefix string, bad func(option, problem string)) {
-	units := buses[s.Bus].units
+	controllers, units := buses[s.Bus].controllers, buses[s.Bus].units
 	if s.Bus == SCSI {
 		units = paravirtualUnits
 	}
 	switch {
-	case s.Controller >= buses[s.Bus].controllers:
-		bad(prefix+"controller_number", fmt.Sprintf("must be from 0 to %d for %s", buses[s.Bus].controllers-1, s.Bus))
+	case s.Controller >= controllers:
+		bad(prefix+"controller_number", fmt.Sprintf("must be from 0 to %d for %s", controllers-1, s.Bus))
 	case s.Unit >= units:
 		bad(prefix+"unit_number", fmt.Sprintf("must be from 0 to %d for %s", units-1, s.Bus))
 	case s.Bus == SCSI && s.Unit == scsiOwnUnit:
@@ -120,7 +122,8 @@ func (e *editor) occupant(slot Slot) types.BaseVirtualDevice {
 		return nil
 	}
 	for _, device := range e.config.Hardware.Device {
-		if d := device.GetVirtualDevice(); d.ControllerKey == keyOf(controller) && core.Or(d.UnitNumber, -1) == slot.Unit {
+		d := device.GetVirtualDevice()
+		if d.ControllerKey == keyOf(controller) && core.Or(d.UnitNumber, -1) == slot.Unit {
 			return device
 		}
 	}

@@ -32,11 +32,13 @@ func (p VAppProperty) sameAs(other VAppProperty) bool {
 }
 
 func (p VAppProperty) means(info types.VAppPropertyInfo) bool {
-	return p.ID == info.Id && cmp.Or(p.ClassID, info.ClassId) == info.ClassId && cmp.Or(p.InstanceID, info.InstanceId) == info.InstanceId
+	return p.ID == info.Id && cmp.Or(p.ClassID, info.ClassId) == info.ClassId &&
+		cmp.Or(p.InstanceID, info.InstanceId) == info.InstanceId
 }
 
 func (e *editor) vAppProperties(list []VAppProperty) {
-	if len(list) == 0 || e.needsVCenter("vapp_properties", "Pass values to the guest in advanced_settings, cloud_init or ovf_properties") {
+	const alternative = "Pass values to the guest in advanced_settings, cloud_init or ovf_properties"
+	if len(list) == 0 || e.needsVCenter("vapp_properties", alternative) {
 		return
 	}
 	info, spec := new(types.VmConfigInfo), new(types.VmConfigSpec)
@@ -80,14 +82,16 @@ func (e *editor) vAppProperty(info *types.VmConfigInfo, want VAppProperty) []typ
 		e.note(path, nil, core.Hidden, off)
 		operation, i = types.ArrayUpdateOperationAdd, len(info.Property)
 		info.Property = append(info.Property, types.VAppPropertyInfo{
-			Key: nextKey, Id: want.ID, ClassId: want.ClassID, InstanceId: want.InstanceID, Type: "string", UserConfigurable: new(true), Value: core.Or(want.Value, ""),
+			Key: nextKey, Id: want.ID, ClassId: want.ClassID, InstanceId: want.InstanceID,
+			Type: "string", UserConfigurable: new(true), Value: core.Or(want.Value, ""),
 		})
 	}
 	p := &info.Property[i]
 	var specs []types.VAppPropertySpec
 	if value := core.Or(want.Value, p.Value); !secret.Same(p.Value, value) && e.canCompare(path, *p) {
 		e.note(path, core.Hidden, core.Hidden, off)
-		if p.Value = value; value == "" {
+		p.Value = value
+		if value == "" {
 			// An edit cannot carry an empty value, so the property is declared anew.
 			specs = append(specs, removeProperty(p.Key))
 			operation, p.Key = types.ArrayUpdateOperationAdd, nextKey
@@ -97,15 +101,16 @@ func (e *editor) vAppProperty(info *types.VmConfigInfo, want VAppProperty) []typ
 		e.note(path+".defaultValue", core.Hidden, core.Hidden, off)
 		p.DefaultValue = value
 	}
-	set(e, path+".type", &p.Type, &p.Type, core.Given(want.Type), off)
-	set(e, path+".category", &p.Category, &p.Category, core.Given(want.Category), off)
-	set(e, path+".label", &p.Label, &p.Label, core.Given(want.Label), off)
-	set(e, path+".description", &p.Description, &p.Description, core.Given(want.Description), off)
-	setOptional(e, path+".userConfigurable", &p.UserConfigurable, &p.UserConfigurable, false, want.UserConfigurable, off)
+	set(e, path+".type", &p.Type, core.Given(want.Type), off)
+	set(e, path+".category", &p.Category, core.Given(want.Category), off)
+	set(e, path+".label", &p.Label, core.Given(want.Label), off)
+	set(e, path+".description", &p.Description, core.Given(want.Description), off)
+	setOptional(e, path+".userConfigurable", &p.UserConfigurable, false, want.UserConfigurable, off)
 	if len(e.Changes) == before {
 		return nil
 	}
-	return append(specs, types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: operation}, Info: new(*p)})
+	update := types.ArrayUpdateSpec{Operation: operation}
+	return append(specs, types.VAppPropertySpec{ArrayUpdateSpec: update, Info: new(*p)})
 }
 
 // canCompare is false for a password, which the server never shows. A new VM is sent it once.
@@ -115,13 +120,15 @@ func (e *editor) canCompare(path string, p types.VAppPropertyInfo) bool {
 	}
 	sent := core.Did(e.Facts.Done, func(s step.Reconfigure) bool { return s.Spec.VAppConfig != nil })
 	if !sent && !e.Fresh {
-		e.Plan.Warn("%s is a password, which the server does not show, so it was left as it is. To change it, remove the property and add it again", path)
+		e.Plan.Warn("%s is a password, which the server does not show, so it was left as it is. "+
+			"To change it, remove the property and add it again", path)
 	}
 	return e.Fresh && !sent
 }
 
 func removeProperty(key int32) types.VAppPropertySpec {
-	return types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationRemove, RemoveKey: key}}
+	removal := types.ArrayUpdateSpec{Operation: types.ArrayUpdateOperationRemove, RemoveKey: key}
+	return types.VAppPropertySpec{ArrayUpdateSpec: removal}
 }
 
 // PropertiesOf returns a VM's vApp properties.

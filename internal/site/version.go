@@ -1,0 +1,42 @@
+package site
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"plumb.vmware/internal/core"
+)
+
+// TooOld refuses an option if the server's API is older than since, such as 7.0.2, and reports whether it did.
+// A server that names no version is given the benefit of the doubt.
+func (s Server) TooOld(p *core.Plan, option, since string) bool {
+	have := s.Content.About.ApiVersion
+	if have == "" || slices.Compare(versionNumbers(have), versionNumbers(since)) >= 0 {
+		return false
+	}
+	p.Refuse("%s: needs vSphere %s or later, and the server has %s. Upgrade it, or leave this out",
+		option, releaseName(since), releaseName(have))
+	return true
+}
+
+// versionNumbers returns the major version, the minor one and the update.
+func versionNumbers(version string) []int {
+	numbers := make([]int, 3)
+	for i, part := range strings.Split(version, ".") {
+		if i < len(numbers) {
+			numbers[i], _ = strconv.Atoi(part)
+		}
+	}
+	return numbers
+}
+
+// releaseName makes 7.0.2.0 into 7.0 U2.
+func releaseName(version string) string {
+	numbers := versionNumbers(version)
+	name := strconv.Itoa(numbers[0]) + "." + strconv.Itoa(numbers[1])
+	if numbers[2] > 0 {
+		name += " U" + strconv.Itoa(numbers[2])
+	}
+	return name
+}

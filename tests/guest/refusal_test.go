@@ -1,0 +1,128 @@
+package guest
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
+)
+
+// refusedForNewAndOld checks each task on the VM web and for a new clone, with the text that its refusal must hold.
+func refusedForNewAndOld(t *testing.T, r *rig.Rig, tasks map[string]string) {
+	for task, text := range tasks {
+		t.Run(task, func(t *testing.T) {
+			r := *r
+			r.T = t
+			r.Refused(guest, web(`allow_power_cycling: true, `+task), text)
+			r.Refused(guest, `{name: new, `+cloned+task+`}`, text)
+		})
+	}
+}
+
+func TestKeyOfAPropertyIsRefusedNamingItsOption(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Must(guest, web(running))
+		tasks := map[string]string{
+			`hardware: {max_connections: 2}, advanced_settings: {RemoteDisplay.maxConnections: 3}`: "give one",
+			`hardware: {memory_reservation_lock: true}, advanced_settings: {sched.mem.pin: ""}`:    "give one",
+		}
+		for setting, text := range map[string]string{
+			`windows.vbs.enabled: true`:          "hardware.virt_based_security",
+			`SCHED.MEM.MINSIZE: 4`:               "hardware.mem_reservation",
+			`bios.bootOrder: cdrom`:              "boot_order",
+			`ethernet0.wakeOnPcktRcv: false`:     "networks",
+			`"sched.scsi0:0.throughputCap": 100`: "disk",
+			`scsi0.sharedBus: virtual`:           "disk",
+			`usb.present: true`:                  "no option sets it",
+			`powerType.powerOff: hard`:           "no option sets it",
+			`vc.uuid: x`:                         "no option sets it",
+			`tools.syncTime: sometimes`:          "true or false",
+			`disk.EnableUUID: sometimes`:         "true or false",
+			`bios.bootDelay: 5s`:                 "a whole number",
+			`bios.bootDelay: -1`:                 "cannot be -1",
+			`tools.upgrade.policy: never`:        "manual, upgradeAtPowerCycle",
+
+			`tools.syncTime: true, time.synchronize.allow: false`: "tools.syncTime cannot be true",
+		} {
+			tasks[`advanced_settings: {`+setting+`}`] = text
+		}
+		refusedForNewAndOld(t, r, tasks)
+	})
+}
+
+func TestKeyOfAPropertyWithNoOptionSetsThatProperty(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		result := r.Converge(guest, web(cloned+`advanced_settings: {
+			tools.syncTime: true, BIOS.bootDelay: 5000, bios.bootRetry.enabled: "1", logging: false,
+			networkBootProtocol: IPv6, tools.upgrade.policy: upgradeAtPowerCycle, toolScripts.afterPowerOn: false,
+			toolScripts.afterResume: false, toolScripts.beforeSuspend: false, toolScripts.beforePowerOff: false}`))
+		require.Contains(t, result.Paths(), "advanced_settings[BIOS.bootDelay]")
+		vm := r.VM("web")
+		boot, tools := vm.Config.BootOptions, vm.Config.Tools
+		require.Equal(t, "5000 true ipv6", fmt.Sprint(boot.BootDelay, *boot.BootRetryEnabled, " ", boot.NetworkBootProtocol))
+		require.Equal(t, "upgradeAtPowerCycle", tools.ToolsUpgradePolicy)
+		require.True(t, *tools.SyncTimeWithHost)
+		require.False(t, *tools.AfterPowerOn || *tools.AfterResume)
+		require.False(t, *tools.BeforeGuestStandby || *tools.BeforeGuestShutdown)
+		require.False(t, *vm.Config.Flags.EnableLogging)
+		require.Empty(t, vm.Setting("tools.syncTime"))
+
+		r.Converge(guest, web(`advanced_settings: {logging: "", tools.syncTime: "", time.synchronize.allow: false}`))
+		config := r.VM("web").Config
+		require.True(t, *config.Flags.EnableLogging)
+		require.False(t, *config.Tools.SyncTimeWithHost || *config.Tools.SyncTimeWithHostAllowed)
+		r.Refused(guest, web(`advanced_settings: {bios.bootDelay: 0}`), "cannot be set back to 0")
+	})
+}
+
+func TestCharacterThatXMLLacksIsRefused(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Must(guest, web(running))
+		refusedForNewAndOld(t, r, map[string]string{
+			`annotation: "a\ab"`:                          "annotation holds a control character (U+0007, character 2)",
+			`annotation: "a\0"`:                           "U+0000",
+			`annotation: "a\uFFFF"`:                       "U+FFFF",
+			`advanced_settings: {guestinfo.a: "\e[1m"}`:   "advanced_settings[0].value holds",
+			`advanced_settings: {"guestinfo.\uFFFE": a}`:  "advanced_settings[0].key holds",
+			`vapp_properties: [{id: a, label: "\x01"}]`:   "vapp_properties[0].label holds",
+			`vapp_properties: [{id: a, value: "\x01"}]`:   "vapp_properties[0].value holds",
+			`customvalues: {owner: "\x01"}`:               "customvalues[0].value holds",
+			`customization: {password: "s3cret\x01word"}`: "customization.password holds",
+		})
+		r.Refused(guest, `{name: "a\fb", template: golden}`, "control character")
+		r.Converge(guest, web(`allow_power_cycling: true, annotation: "a\tb\x7f",
+			cloud_init: {userdata: "#!/bin/sh\necho '\e[1m'\n"}`))
+		require.Equal(t, "a\tb\x7f", r.VM("web").Config.Annotation)
+	})
+}
+
+func TestWhatTheHardwareVersionLacksIsRefused(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		for device, version := range map[string]int{
+			`disk: [{size_gb: 1, controller_type: nvme, unit_number: 0}]`:         13,
+			`disk: [{size_gb: 1, controller_type: paravirtual, unit_number: 16}]`: 14,
+			`cdrom: [{controller_type: sata}]`:                                    10,
+		} {
+			r.Refused(guest, web(blank+`hardware: {version: 9}, `+device), fmt.Sprint("hardware version ", version))
+		}
+	})
+}
+
+func TestChangeThatTheRestOfTheVMForbidsIsRefused(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		const restart = `allow_power_cycling: true, `
+		r.Must(guest, web(running+`hardware: {memory_mb: 1024, mem_limit: 1024, boot_firmware: efi}`))
+		r.Refused(guest, web(restart+`hardware: {memory_reservation_lock: true, memory_mb: 2048}`), "mem_limit: 1024")
+		r.Refused(guest, web(`networks: [{wake_on_lan: false}]`), "need it off: networks[0].wake_on_lan")
+		if r.Mode == lab.VCenter {
+			r.Must(guest, web(restart+`tpm: true,
+				disk: [{size_gb: 1, controller_type: paravirtual, controller_number: 1, unit_number: 16}]`))
+			r.Refused(guest, web(restart+`hardware: {boot_firmware: bios}`), "the VM has a TPM")
+			r.Refused(guest, web(restart+`disk: [{size_gb: 1, controller_type: lsilogic, controller_number: 1,
+				unit_number: 0}]`), "a disk at unit 16")
+		}
+	})
+}
