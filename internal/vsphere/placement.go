@@ -9,6 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
 )
 
@@ -77,4 +78,14 @@ func (c *Client) hardwareVersions(ctx context.Context, q site.HardwareVersions) 
 		return nil, fmt.Errorf("list the hardware versions: %w", err)
 	}
 	return result.Returnval, nil
+}
+
+func (c *Client) largestVM(ctx context.Context, q hardware.LargestVM) (hardware.Limits, error) {
+	request := &types.QueryConfigTarget{This: q.Browser, Host: core.Given(q.Host)}
+	result, err := methods.QueryConfigTarget(ctx, c.read, request)
+	if err != nil {
+		return hardware.Limits{}, fmt.Errorf("ask how large a VM can be: %w", err)
+	}
+	target := core.Copy(result.Returnval)
+	return hardware.Limits{CPUs: target.MaxCpusPerHost, MemoryMB: target.SupportedMaxMemMB}, nil
 }

@@ -37,6 +37,7 @@ func (c *Client) Router() *core.Router {
 	core.Route(r, c.principal)
 	core.Route(r, c.recommend)
 	core.Route(r, c.hardwareVersions)
+	core.Route(r, c.largestVM)
 	core.Route(r, c.review)
 	core.Route(r, c.customizationSpec)
 	return r

@@ -508,7 +508,7 @@ options:
         description: Finds the port group by its VLAN instead. Must be from 0 to 4095.
         type: int
       wake_on_lan:
-        description: Let traffic wake a sleeping guest.
+        description: Let traffic wake a sleeping guest. Changing it needs the VM off.
         type: bool
   ovf:
     description: 'An .ova or .ovf file to import: a path, found as M(ansible.builtin.copy) finds I(src), or an http(s) URL. Read only at creation: later it is not even opened.'

@@ -32,6 +32,11 @@ func (g *planner) copyOnHost(b *birth, source *site.VM) {
 	if source.Config.KeyId != nil || len(hardware.Devices[*types.VirtualTPM](source)) > 0 {
 		g.plan.Refuse("template: %q is encrypted or has a TPM, and only vCenter can clone that. Use another", source.Name)
 	}
+	// The disks are copied into a directory of the VM's name. Over SSH it is made without the blanks.
+	if g.Name == "." || g.Name == ".." || !g.server.Shell && strings.HasPrefix(g.Name, " ") {
+		g.plan.Refuse("name: a lone host copies a clone into a directory of its name, and no path can name this one. " +
+			"Choose one that starts with no blank and is more than dots")
+	}
 	settings := g.inherit(b, source, stageCopy, g.copies(b, source))
 	config := g.vm.Config
 	config.Hardware.Device = slices.DeleteFunc(config.Hardware.Device, func(d types.BaseVirtualDevice) bool { _, disk := d.(*types.VirtualDisk); return disk })

@@ -45,13 +45,20 @@ var infoDoc = module.Doc{
 	Name:    "esxi_guest_info",
 	Summary: "Describe VMs, with the arguments that adopt them",
 	Description: []string{
-		"Returns one VM, or without I(name), I(uuid) and I(moid) every VM in scope, at any depth below I(folder). It writes nothing.",
-		"Each VM's C(spec), given to C(esxi_guest) or as an entry to C(esxi_fleet), says ok. With another I(name) it builds a like VM, powered off and with empty disks.",
+		"Returns one VM, or without I(name), I(uuid) and I(moid) every VM in scope, at any depth below " +
+			"I(folder). It writes nothing.",
+		"Each VM's C(spec), given to C(esxi_guest) or as an entry to C(esxi_fleet), says ok. " +
+			"With another I(name) it builds a like VM, powered off and with empty disks.",
 	},
 	Notes: []string{
-		"A named VM that is missing, ambiguous or unreadable is an error. A listing may be empty, shows namesakes, and leaves out unreadable VMs with a warning.",
-		"C(spec) leaves out what two VMs cannot share: ids, MAC addresses, the names of the VM's own files, its place in the autostart order, and settings that the host or Tools wrote.",
-		"It also leaves out the power state, secrets (user data, vApp properties, settings whose key suggests one, and any setting, custom value or notes that hold one), devices that C(esxi_guest) does not manage, and most values that a blank VM has anyway.",
+		"A named VM that is missing, ambiguous or unreadable is an error. " +
+			"A listing may be empty, shows namesakes, and leaves out unreadable VMs with a warning.",
+		"C(spec) leaves out what two VMs cannot share: ids, MAC addresses, the names of the VM's own files, " +
+			"its place in the autostart order, and settings that the host or Tools wrote.",
+		"It also leaves out the power state, secrets (user data, vApp properties, settings whose key " +
+			"suggests one, and any setting, custom value or notes that hold one), " +
+			"devices that C(esxi_guest) does not manage, " +
+			"and most values that a blank VM has anyway.",
 		"A disk that is attached from elsewhere keeps its I(filename), so a like VM attaches that same disk.",
 		"In a dry run, it shows the VMs as the earlier tasks would have left them.",
 	},

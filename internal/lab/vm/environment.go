@@ -42,6 +42,7 @@ func installEnvironment(l *kernel.Lab) {
 		spec := cmp.Or(req.Spec, &types.EnvironmentBrowserConfigOptionQuerySpec{})
 		return configOption(spec.Key, spec.GuestId)
 	})
+	kernel.OnRead(l, configTarget)
 }
 
 func guestFamily(id string) string {

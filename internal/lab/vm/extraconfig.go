@@ -2,7 +2,6 @@ package vm
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -10,15 +9,10 @@ import (
 
 	"plumb.vmware/internal/lab/machine"
 	"plumb.vmware/internal/lab/vim"
+	"plumb.vmware/internal/lab/vmxfile"
 )
 
 const maxSettingSize = 64 << 10
-
-// shadowedKey matches keys that stand for a first-class setting, which a server silently ignores.
-var shadowedKey = regexp.MustCompile(`(?i)^(numvcpus|memsize|displayname|guestos|annotation|firmware|logging` +
-	`|uuid\.bios|vc\.uuid|virtualhw\.version|` +
-	`vcpu\.hot(add|remove)|mem\.hotadd|vhv\.enable|(ethernet\d|(scsi|sata|ide|nvme)\d(:\d+)?)\.(present` +
-	`|virtualdev|filename|networkname|address|addresstype))$`)
 
 func (e *Edit) changeExtraConfig(spec *types.VirtualMachineConfigSpec) vim.Fault {
 	for _, sent := range spec.ExtraConfig {
@@ -33,7 +27,8 @@ func (e *Edit) changeExtraConfig(spec *types.VirtualMachineConfigSpec) vim.Fault
 		if option.Key == "" || strings.ContainsAny(option.Key, " \t\r\n=#\"") || len(value) > maxSettingSize {
 			return vim.InvalidArgument("configSpec.extraConfig")
 		}
-		if !shadowedKey.MatchString(option.Key) {
+		// A server silently ignores a key that stands for a property or a device.
+		if !vmxfile.IsOwnKey(option.Key) {
 			setExtra(e.Config, option.Key, value)
 		}
 	}

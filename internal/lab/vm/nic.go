@@ -30,6 +30,9 @@ func (e *Edit) connectNIC(nic *types.VirtualEthernetCard, old machine.Device) vi
 	if nic.WakeOnLanEnabled == nil {
 		nic.WakeOnLanEnabled = new(true)
 	}
+	if e.isLive() && was.WakeOnLanEnabled != nil && *was.WakeOnLanEnabled != *nic.WakeOnLanEnabled {
+		return e.VM.Need(machine.PoweredOff)
+	}
 	if f := e.plugIn(nic, was.Backing); f != nil {
 		return f
 	}

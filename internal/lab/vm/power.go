@@ -86,6 +86,9 @@ func checkPowerOn(l *kernel.Lab, v *machine.VM) vim.Fault {
 	case l.Options.Mode == kernel.Free && v.Config.Hardware.NumCPU > MaxFreeCPUs:
 		return vim.Because(&types.NotEnoughLicenses{}, "The licence allows at most %d virtual CPUs.", MaxFreeCPUs)
 	}
+	if f := checkHostSize(l, v); f != nil {
+		return f
+	}
 	for _, disk := range machine.DevicesOf[*types.VirtualDisk](v.Devices()) {
 		top, f := storage.Resolve(l, machine.BackingOf(disk).FileName)
 		if f == nil {

@@ -15,7 +15,7 @@ var ownKey = regexp.MustCompile(`(?i)^(\.encoding|config\.version|virtualHW\.ver
 	`|guestOS(AltName)?` +
 	`|uuid\.(bios|location)|vc\.uuid|firmware|numvcpus|memSize|cpuid\.coresPerSocket|vcpu\.hot(add|remove)` +
 	`|mem\.hotadd` +
-	`|(vhv|vpmc|vvtd)\.enable|windows\.vbs\.enabled|logging|RemoteDisplay\.maxConnections|extendedConfigFile` +
+	`|(vhv|vpmc|vvtd)\.enable|windows\.vbs\.enabled|logging|extendedConfigFile` +
 	`|cleanShutdown` +
 	`|sched\.(cpu|mem)\.(min|max|shares|units|affinity|minSize)|sched\.swap\.hostLocal|powerType\.\w+` +
 	`|toolScripts\.\w+` +
@@ -27,6 +27,9 @@ var ownKey = regexp.MustCompile(`(?i)^(\.encoding|config\.version|virtualHW\.ver
 	`|sched\.(scsi|sata|nvme|ide)\d:\d+\.(shares|throughputCap)` +
 	`|ethernet\d\.(present|virtualDev|networkName|addressType|address|generatedAddress|startConnected|wakeOnPcktRcv` +
 	`|checkMACAddress|uptCompatibility|allowGuestConnectionControl))$`)
+
+// IsOwnKey reports whether a key belongs to a setting or device of its own.
+func IsOwnKey(key string) bool { return ownKey.MatchString(key) }
 
 // Read fills config from a file. It keeps what a .vmx does not describe, and knows of a disk only
 // its name and options: size and format are in the disk's descriptor.
@@ -104,7 +107,6 @@ func (b *binder) settings(c *types.VirtualMachineConfigInfo) {
 	choice(b, "firmware", &c.Firmware, "bios", "efi")
 	translated(b, "sched.swap.hostLocal", &c.SwapPlacement,
 		[2]string{"inherit", "inherit"}, [2]string{"vmDirectory", "disabled"}, [2]string{"hostLocal", "enabled"})
-	number(b, "RemoteDisplay.maxConnections", &c.MaxMksConnections, 40)
 	b.flag("logging", &c.Flags.EnableLogging, true)
 	b.flag("vvtd.enable", &c.Flags.VvtdEnabled, false)
 	b.flag("windows.vbs.enabled", &c.Flags.VbsEnabled, false)
@@ -136,6 +138,7 @@ func (b *binder) processorsAndMemory(c *types.VirtualMachineConfigInfo) {
 
 // advancedSettings are settings of their own that extraConfig shows and changes as well.
 func (b *binder) advancedSettings(c *types.VirtualMachineConfigInfo) {
+	number(b, "RemoteDisplay.maxConnections", &c.MaxMksConnections, 40)
 	b.flag("ctkEnabled", &c.ChangeTrackingEnabled, false)
 	b.flag("disk.EnableUUID", &c.Flags.DiskUuidEnabled, false)
 	b.flag("sched.mem.pin", &c.MemoryReservationLockedToMax, false)

@@ -10,6 +10,9 @@ import (
 
 const scsiOwnUnit = 7
 
+// A paravirtual controller has more units than its kind, and the drives in those have keys of another range.
+const paravirtualUnits, firstHighKey = 65, 131072
+
 // bus is a kind of storage controller, with the keys and PCI units that a host gives it.
 type bus struct {
 	prefix                          string
@@ -44,7 +47,10 @@ func controllerName(device types.BaseVirtualDevice) string {
 // read finds the controllers of this kind and their drives. A drive with no controller is ignored.
 func (bus bus) read(b *binder, add func(name string, device types.BaseVirtualDevice, key, controller, unit int32)) {
 	for n := range bus.count {
-		name := fmt.Sprint(bus.prefix, n)
+		name, units := fmt.Sprint(bus.prefix, n), bus.units
+		if b.Is(name+".virtualDev", "pvscsi") {
+			units = paravirtualUnits
+		}
 		if bus.prefix != "ide" {
 			if !b.present(name, false) {
 				continue
@@ -53,7 +59,7 @@ func (bus bus) read(b *binder, add func(name string, device types.BaseVirtualDev
 			controller.(types.BaseVirtualController).GetVirtualController().BusNumber = n
 			add(name, controller, bus.firstKey+n, pciControllerKey, bus.firstUnit+n)
 		}
-		for unit := range bus.units {
+		for unit := range units {
 			drive := fmt.Sprintf("%s:%d", name, unit)
 			if !b.present(drive, false) {
 				continue
@@ -65,7 +71,11 @@ func (bus bus) read(b *binder, add func(name string, device types.BaseVirtualDev
 			if strings.Contains(strings.ToLower(b.Get(drive+".deviceType")), "cdrom") {
 				device = &types.VirtualCdrom{}
 			}
-			add(drive, device, bus.firstDrive+n*bus.units+unit, bus.firstKey+n, unit)
+			key := bus.firstDrive + n*bus.units + unit
+			if unit >= bus.units {
+				key = firstHighKey + n*256 + unit
+			}
+			add(drive, device, key, bus.firstKey+n, unit)
 		}
 	}
 }

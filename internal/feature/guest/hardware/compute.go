@@ -27,6 +27,7 @@ func (o *Options) withCreationDefaults() *Options {
 func (e *editor) compute(o *Options) {
 	e.cpus(o.Hardware)
 	e.memory(o.Hardware)
+	e.checkCapacity(o.Hardware)
 	e.plainOptions(o, "hardware.")
 	e.firmware(o.Hardware)
 }

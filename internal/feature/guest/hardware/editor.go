@@ -49,7 +49,7 @@ func (o *Options) Edit(c Context, vm *site.VM) (next *site.VM, cold []string) {
 		e.disks(o.Disks, o.Hardware.SCSI, o.CDROMs)
 		e.cdroms(o.CDROMs)
 		e.nics(o.NICs)
-		e.settings(append(o.Settings.settings(), c.Settings...))
+		e.settings(append(o.settings(), c.Settings...))
 		e.vAppProperties(o.VAppProperties)
 		e.encryption(o)
 		e.plainOptions(o, "")

@@ -9,7 +9,11 @@ import (
 // A server ignores an advanced setting whose key stands for a property or a device (VirtualMachineConfigSpec,
 // extraConfig). Written to a .vmx, it would change that property or device, and never read back as a setting.
 
-var keySyntax = regexp.MustCompile(`^[^\s=#"|\x00-\x1f]+$`)
+var (
+	keySyntax = regexp.MustCompile(`^[^\s=#"|\x00-\x1f]+$`)
+	// A host calls a .vmx invalid in which a device's place on the PCI bus is no number.
+	pciSlotKey, pciSlotValue = keys(`\w+\.pciSlotNumber`), regexp.MustCompile(`^(-1|\d{0,4})$`)
+)
 
 const (
 	controllerKeys = `(scsi|sata|nvme|ide)\d\.`
@@ -37,7 +41,6 @@ var otherKeys = []struct {
 	{keys(`extendedConfigFile|cleanShutdown|powerType\.\w+|toolScripts\.\w+`), ""},
 	{keys(`bios\.(forceSetupOnce|bootRetry\.delay)|sched\.((cpu|mem)\.affinity|cpu\.minSize|swap\.hostLocal)`), ""},
 	{keys(`(usb|ehci|usb_xhci|vmci0)\.present|floppy\d\.\w+|svga\.vramSize`), ""},
-	{keys(`(serial|parallel)\d+\.(present|fileType|fileName)`), ""},
 	{keys(driveKeys + `writeThrough|ethernet\d\.uptCompatibility`), ""},
 }
 
@@ -78,6 +81,8 @@ func SettingProblem(key, value string) string {
 			key, OwnPrefix)
 	case len(value) > ValueLimit:
 		return fmt.Sprintf("has a value of %d bytes, and the host's limit is %d: shorten it", len(value), ValueLimit)
+	case pciSlotKey.MatchString(key) && !pciSlotValue.MatchString(value):
+		return fmt.Sprintf("has the key %q, whose value must be the number of a PCI slot, such as 192", key)
 	}
 	if row := rowWithKey(key); row != nil && row.advanced != "" {
 		return row.valueProblem(key, value)

@@ -81,10 +81,13 @@ type Setting struct {
 	Path string
 }
 
-func (list Pairs) settings() []Setting {
-	settings := make([]Setting, len(list))
-	for i, pair := range list {
-		settings[i] = Setting{pair.Key, string(*pair.Value), "advanced_settings[" + pair.Key + "]"}
+// settings leaves out a key whose option is given too. The two agree, and the server spells the key its own way.
+func (o *Options) settings() []Setting {
+	var settings []Setting
+	for _, pair := range o.Settings {
+		if row := rowWithKey(pair.Key); row == nil || row.given(o) == nil {
+			settings = append(settings, Setting{pair.Key, string(*pair.Value), "advanced_settings[" + pair.Key + "]"})
+		}
 	}
 	return settings
 }
