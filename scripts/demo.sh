@@ -17,7 +17,7 @@ play() {
 	ansible-playbook -i localhost, "$@" >"$last" 2>&1 || status=$?
 	cat "$last" >>"$log"
 	[ "$status" -eq 0 ] || exit "$status"
-	sed -n 's/^localhost .* changed=\([0-9]*\).*/\1/p' "$last"
+	awk -F ' changed=' '/ : ok=[0-9]+ / { sum += $2 } END { print sum }' "$last"
 }
 
 # first_diff prints the first task of the last run that has a diff.
