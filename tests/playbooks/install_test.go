@@ -19,7 +19,7 @@ import (
 
 // lendGo lets the project build with this machine's caches, and so without the network.
 func lendGo(p *project) {
-	for _, name := range []string{"GOCACHE", "GOMODCACHE"} {
+	for _, name := range []string{"GOCACHE", "GOMODCACHE", "GOFLAGS"} {
 		value, err := exec.Command("go", "env", name).Output()
 		require.NoError(p.t, err)
 		p.env[name] = strings.TrimSpace(string(value))
