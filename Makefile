@@ -8,11 +8,11 @@ WITH_LINTERS := scripts/with-tools.sh lint
 # The linter's cache keeps the paths of the checkout that filled it, which then miss the rules' exclusions in another.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: help demo test test-go test-playbooks dist modules generate lint bench sweep conformance clean
+.PHONY: help demo test test-go test-playbooks test-recordings dist modules generate lint bench sweep conformance clean
 .NOTPARALLEL:
 
 help: ## List the targets
-	@awk -F ':.*## ' 'NF == 2 { printf "%-15s %s\n", $$1, $$2 }' Makefile
+	@awk -F ':.*## ' 'NF == 2 { printf "%-16s %s\n", $$1, $$2 }' Makefile
 
 demo: ## Run the examples on simulated servers: dry, for real, and again. ONLY=free or ONLY=clone runs a part
 	@$(WITH_ANSIBLE) scripts/demo.sh $(ONLY)
@@ -25,8 +25,16 @@ test-go: ## Run the Go tests
 test-playbooks: ## Run playbooks through the ansible-playbook on PATH
 	$(WITH_ANSIBLE) go test $(GO_TEST_FLAGS) -tags playbooks -count=1 -timeout 30m ./tests/playbooks
 
-dist: ## Build dist/plumb-vmware-VERSION.tar.gz for all platforms
+test-recordings: ## Check the modules on the recordings that PLUMB_RECORDINGS lists
+	@test -n "$(PLUMB_RECORDINGS)" || { echo "Set PLUMB_RECORDINGS to folders or archives, with : between them" >&2; exit 2; }
+	go test ./tests/recording -run Recordings -count=1 -v -timeout 0
+
+dist: ## Build dist/plumb-vmware-VERSION.tar.gz, and beside it plumb-lab, for all platforms
 	$(WITH_ANSIBLE) scripts/pack.sh dist $(PLATFORMS)
+	for platform in $(PLATFORMS); do \
+		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -trimpath -ldflags='-s -w' -o dist/plumb-lab-$$platform ./cmd/plumb-lab || exit; \
+	done
 
 modules: ## Build the stand-alone modules into build/modules/
 	CGO_ENABLED=0 go build -ldflags='-s -w' -o build/modules/ $(addprefix ./,$(MODULES))

@@ -1,7 +1,11 @@
-// Command plumb-lab serves a simulated vCenter or ESXi host on loopback.
+// A host's own certificate can have a negative serial number.
+//go:debug x509negativeserial=1
+
+// Command plumb-lab serves a simulated vCenter or ESXi host on loopback, and captures a real one to be served so.
 package main
 
 import (
+	"context"
 	"errors"
 	"flag"
 	"fmt"
@@ -15,10 +19,12 @@ import (
 	"syscall"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/internal/lab/capture"
 )
 
 // Exit statuses, as shells use them.
 const (
+	badUsage     = 2
 	cannotRun    = 127
 	signalOffset = 128
 )
@@ -29,27 +35,35 @@ func run() int {
 	opts := lab.Options{NoRequestLog: true}
 	flag.StringVar((*string)(&opts.Mode), "mode", "", "kind of server: vcenter (the default), esxi or free")
 	flag.StringVar(&opts.Load, "load", "", "serve a copy of the recording in this `folder`")
+	captureTo := flag.String("capture", "", "record the server that the VMWARE_* variables name into this `folder`")
 	flag.IntVar(&opts.VMs, "vms", 0, "number of extra VMs")
 	flag.IntVar(&opts.Hosts, "hosts", 0, "number of hosts in the cluster (default 2)")
 	flag.DurationVar(&opts.Latency, "latency", 0, "delay added to every request")
 	flag.DurationVar(&opts.CloneTime, "clone-time", 0, "how long a clone takes")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: plumb-lab [options] [-- COMMAND...]")
+		fmt.Fprintln(os.Stderr, "usage: plumb-lab [options] [-- COMMAND...]\n       plumb-lab -capture FOLDER")
 		flag.PrintDefaults()
 	}
 	flag.Parse()
+	if err := checkFlags(flag.CommandLine); err != nil {
+		say(err.Error())
+		return badUsage
+	}
+	if *captureTo != "" {
+		return runCapture(*captureTo)
+	}
 
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
 	server, err := lab.Start(opts)
 	if err != nil {
-		fmt.Fprintln(os.Stderr, "plumb-lab:", err)
+		say(err.Error())
 		return 1
 	}
 	defer func() {
 		server.Close()
 		for _, violation := range server.Violations() {
-			fmt.Fprintln(os.Stderr, "plumb-lab: violation:", violation)
+			say("violation: " + violation)
 		}
 	}()
 	if opts.Load != "" {
@@ -68,14 +82,40 @@ func run() int {
 	return 0
 }
 
+func say(line string) { fmt.Fprintln(os.Stderr, "plumb-lab:", line) }
+
+// checkFlags refuses an empty folder, as an unset shell variable gives, which would serve the made-up inventory.
+func checkFlags(flags *flag.FlagSet) (err error) {
+	flags.Visit(func(f *flag.Flag) {
+		switch {
+		case (f.Name == "capture" || f.Name == "load") && f.Value.String() == "":
+			err = fmt.Errorf("-%s needs a folder", f.Name)
+		case f.Name == "capture" && flags.NFlag()+flags.NArg() > 1:
+			err = errors.New("-capture takes no other option and no command: capture first, and then use -load")
+		}
+	})
+	return err
+}
+
+func runCapture(dir string) int {
+	ctx, stop := signal.NotifyContext(context.Background(),
+		os.Interrupt, syscall.SIGTERM, syscall.SIGHUP, syscall.SIGQUIT)
+	defer stop()
+	signal.Ignore(syscall.SIGPIPE) // a closed pipe must not end the process before its logout
+	if err := capture.Run(ctx, dir, os.Getenv, say); err != nil {
+		say(err.Error())
+		return 1
+	}
+	return 0
+}
+
 func describeCopy(server *lab.Lab) {
 	about := server.Admin().ServiceContent.About
-	lines := []string{fmt.Sprintf("serving a copy of %s, in mode %s", about.FullName, server.Mode())}
-	lines = append(lines, server.Notes()...)
-	lines = append(lines, "only the VMWARE_* variables lead here: a task that gives its own hostname reaches that server")
-	for _, line := range lines {
-		fmt.Fprintln(os.Stderr, "plumb-lab:", line)
+	say(fmt.Sprintf("serving a copy of %s, in mode %s", about.FullName, server.Mode()))
+	for _, note := range server.Notes() {
+		say(note)
 	}
+	say("only the VMWARE_* variables lead to the copy: a task that gives its own hostname reaches that server")
 }
 
 // countRequests answers each SIGUSR1 with the number of requests so far.
@@ -101,7 +141,7 @@ func runCommand(args []string, env map[string]string, signals <-chan os.Signal) 
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	if err := cmd.Start(); err != nil {
-		fmt.Fprintln(os.Stderr, "plumb-lab:", err)
+		say(err.Error())
 		return cannotRun
 	}
 	go func() {

@@ -141,5 +141,11 @@ func (r *Recording) addFiles(v *mo.VirtualMachine) (storage.File, error) {
 	if vmx.Path == "" {
 		vmx = vmx.Join(v.Self.Value).Join(v.Self.Value + ".vmx")
 	}
+	isNVRAM := func(f types.VirtualMachineFileLayoutExFileInfo) bool { return f.Type == "nvram" }
+	if slices.ContainsFunc(vim.OrZero(v.LayoutEx).File, isNVRAM) {
+		if err := addFile(vmx.Sibling(".nvram"), "MRVN"); err != nil {
+			return vmx, err
+		}
+	}
 	return vmx, addFile(vmx, ".encoding = \"UTF-8\"\n")
 }
