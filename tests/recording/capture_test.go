@@ -94,7 +94,7 @@ func TestACopyIsLikeItsServer(t *testing.T) {
 		require.Equal(t, r.Must("esxi_guest_info", `{}`).Get("guests"), site.Must("esxi_guest_info", `{}`).Get("guests"))
 		require.Equal(t, r.HostNetwork(r.Vars["HOST"]), site.HostNetwork(r.Vars["HOST"]))
 		assert.NotContains(t, strings.Join(site.Lab.Notes(), "\n"), "not recorded")
-		site.Must("esxi_snapshot", `{name: web, snapshot_name: first, state: revert, force: true}`)
+		site.Must("esxi_snapshot", `{name: web, snapshot_name: first, state: revert}`)
 		require.Empty(t, site.VM("web").Config.Annotation)
 		site.Converge("esxi_snapshot", `{name: web, state: remove_all}`)
 		require.Equal(t, []string{"8 eagerzeroedthick", "2 thick"}, site.VM("web").DiskShapes())

@@ -34,7 +34,8 @@ func given(value any) any {
 	return kept
 }
 
-// describedPortGroup is a task with all that a result says of a port group, but for what it inherits.
+// describedPortGroup is a task with all that a result says of a port group, but for what it inherits: to give such a
+// value would make it the port group's own.
 func describedPortGroup(r *rig.Rig, task options) options {
 	group := given(r.Must("vsphere_portgroup", task).Get("portgroup")).(options)
 	described := maps.Clone(task)
@@ -45,6 +46,18 @@ func describedPortGroup(r *rig.Rig, task options) options {
 	for _, key := range append(keys, group["overrides"].([]any)...) {
 		if value, ok := group[key.(string)]; ok {
 			described[key.(string)] = value
+		}
+	}
+	for _, change := range r.DryRun("vsphere_portgroup", described).Changes {
+		require.Equal(r.T, "inherited", change.Before, "%v would change: %v", task, change)
+		if policy, setting, isPart := strings.Cut(change.Path, "."); isPart {
+			delete(described[policy].(options), setting)
+		} else {
+			described[policy] = "inherited"
+		}
+		if change.Path == "vlan_id" {
+			delete(described, "vlan_trunk")
+			delete(described, "vlan_private")
 		}
 	}
 	return described
@@ -77,7 +90,6 @@ func checkDistributedNetworks(r *rig.Rig) {
 		switches[dvs.Self] = plainName.Replace(dvs.Name)
 	}
 	for _, group := range rig.All[mo.DistributedVirtualPortgroup](r) {
-		r.T.Logf("describing %s", group.Name)
 		r.Unchanged("vsphere_portgroup", describedPortGroup(r, options{
 			"portgroup_name": plainName.Replace(group.Name), "switch_name": switches[*group.Config.DistributedVirtualSwitch],
 		}))
@@ -90,6 +102,8 @@ func checkNetworkWrites(r *rig.Rig) {
 		r.Converge("vsphere_portgroup", task)
 		_, setting := r.DVPortGroup("rehearsed")
 		require.EqualValues(r.T, 3001, setting.Vlan.(*types.VmwareDistributedVirtualSwitchVlanIdSpec).VlanId)
+		task["security"] = options{"promiscuous_mode": true, "mac_learning": options{"enabled": true, "limit": 8}}
+		r.Converge("vsphere_portgroup", task)
 		task["state"] = "absent"
 		r.Converge("vsphere_portgroup", task)
 	}

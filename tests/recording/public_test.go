@@ -170,7 +170,9 @@ func checkVMWrites(r *rig.Rig) {
 	for i := 0; i < len(vms); i += len(vms)/tried + 1 {
 		name, before := vms[i].Name, r.VM(vms[i].Name)
 		r.T.Logf("writing to %s", name)
-		r.Converge("esxi_guest", options{"name": name, "annotation": "rehearsed", "allow_power_cycling": true})
+		r.Converge("esxi_guest", options{
+			"name": name, "annotation": "rehearsed", "allow_power_cycling": r.Mode == lab.Free, "force": r.Mode == lab.Free,
+		})
 		require.Equal(r.T, "rehearsed", r.VM(name).Config.Annotation)
 		require.Equal(r.T, before.Runtime.PowerState, r.VM(name).Runtime.PowerState)
 

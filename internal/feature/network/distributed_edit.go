@@ -103,7 +103,8 @@ func (d *distributed) editPorts() {
 		d.plan.Refuse("port_allocation: only a static port group can be elastic, and this one is %s. Leave it out, or set port_binding to static", binding)
 	}
 	if binding == "ephemeral" {
-		if core.Or(d.Ports, 0) != 0 {
+		// Real servers report a number all the same, and a task may repeat it.
+		if ports := core.Or(d.Ports, 0); ports != 0 && (rebound || ports != d.config.NumPorts) {
 			d.plan.Refuse("num_ports: an ephemeral port group makes ports as they are needed. Leave it out, or set port_binding to static")
 		}
 		if rebound {

@@ -75,7 +75,7 @@ func mergePolicies(held, sent, fromSwitch reflect.Value) {
 		case from.IsZero():
 		case isPolicy && policy.GetInheritablePolicy().Inherited:
 			to.Set(fromSwitch.Field(i))
-		case isPolicy && hasParts(policy):
+		case isPolicy && hasParts(policy) && !to.IsNil() && !fromSwitch.Field(i).IsNil():
 			mergePolicies(to.Elem(), from.Elem(), fromSwitch.Field(i).Elem())
 		default:
 			to.Set(from)
@@ -93,17 +93,19 @@ func hasParts(policy types.BaseInheritablePolicy) bool {
 }
 
 func checkPortSettings(s *types.VMwareDVSPortSetting, config *types.VMwareDVSConfigInfo) vim.Fault {
-	teaming, learning := s.UplinkTeamingPolicy, s.MacManagementPolicy.MacLearningPolicy
 	uplinks := config.UplinkPortPolicy.(*types.DVSNameArrayUplinkPortPolicy).UplinkPortName
+	s = vim.Clone(s)
+	vim.FillStructs(s, switchPortDefaults(uplinks)) // a recorded switch may lack any policy
+	teaming, learning := s.UplinkTeamingPolicy, s.MacManagementPolicy.MacLearningPolicy
 	switch {
-	case !isValidVLAN(s.Vlan, config.PvlanConfig):
+	case s.Vlan != nil && !isValidVLAN(s.Vlan, config.PvlanConfig):
 		return vim.Because(&types.DvsFault{}, "The VLAN is out of range, or not in the switch's private VLAN map.")
 	case teaming.Policy.Value != "loadbalance_loadbased" && !slices.Contains(teamingPolicies, teaming.Policy.Value):
 		return vim.InvalidArgument("uplinkTeamingPolicy.policy")
 	case !isOrderOf(uplinks, teaming.UplinkPortOrder.ActiveUplinkPort, teaming.UplinkPortOrder.StandbyUplinkPort):
 		return vim.InvalidArgument("uplinkTeamingPolicy.uplinkPortOrder")
-	case *learning.Limit < 0 || *learning.Limit > 4096 ||
-		learning.LimitPolicy != "allow" && learning.LimitPolicy != "drop":
+	case vim.OrZero(learning.Limit) < 0 || vim.OrZero(learning.Limit) > 4096 ||
+		!slices.Contains([]string{"", "allow", "drop", "ALLOW", "DROP"}, learning.LimitPolicy):
 		return vim.InvalidArgument("macManagementPolicy.macLearningPolicy")
 	}
 	for _, shaping := range []*types.DVSTrafficShapingPolicy{s.InShapingPolicy, s.OutShapingPolicy} {

@@ -43,28 +43,11 @@ func replaceInPlace[T any](dst, src *T) {
 		switch stock, field := to.Field(i), from.Field(i); {
 		case field.IsZero():
 		case field.Kind() == reflect.Pointer && !stock.IsNil():
-			fillStructs(field.Elem(), stock.Elem())
+			vim.FillStructs(field.Interface(), stock.Interface())
 			stock.Elem().Set(field.Elem())
 		default:
 			stock.Set(field)
 		}
-	}
-}
-
-// fillStructs gives v, at any depth, the structs that it lacks and stock has. The lab's rules count on those.
-func fillStructs(v, stock reflect.Value) {
-	switch {
-	case v.Kind() == reflect.Struct:
-		for i := range v.NumField() {
-			if v.Field(i).CanSet() {
-				fillStructs(v.Field(i), stock.Field(i))
-			}
-		}
-	case v.Kind() != reflect.Pointer || stock.Elem().Kind() != reflect.Struct:
-	case v.IsNil():
-		v.Set(stock)
-	default:
-		fillStructs(v.Elem(), stock.Elem())
 	}
 }
 
@@ -73,7 +56,7 @@ func completeSwitches(network *types.HostNetworkInfo) {
 	for i := range network.Vswitch {
 		stock := networking.FactoryNetwork().Vswitch[0].Spec.Policy
 		stock.NicTeaming.NicOrder = &types.HostNicOrderPolicy{}
-		fillStructs(reflect.ValueOf(&network.Vswitch[i].Spec.Policy).Elem(), reflect.ValueOf(stock))
+		vim.FillStructs(vim.Made(&network.Vswitch[i].Spec.Policy), stock)
 	}
 	network.Portgroup = slices.DeleteFunc(network.Portgroup, func(group types.HostPortGroup) bool {
 		return !slices.ContainsFunc(network.Vswitch, func(s types.HostVirtualSwitch) bool {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"path"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 
@@ -92,7 +91,7 @@ func (r *Recording) linkNetworks(v *machine.VM, recorded []vim.Ref) {
 // completeConfig fills in what every server reports and the lab's rules count on, and no setting beyond that.
 func (r *Recording) completeConfig(v *mo.VirtualMachine, config *types.VirtualMachineConfigInfo) {
 	stock, summary := vm.DefaultConfig(v.Name), v.Summary.Config
-	fillStructs(reflect.ValueOf(config).Elem(), reflect.ValueOf(stock).Elem())
+	vim.FillStructs(config, stock)
 	completeAllocation(config.CpuAllocation, stock.CpuAllocation)
 	completeAllocation(config.MemoryAllocation, stock.MemoryAllocation)
 	config.Name = v.Name
