@@ -37,7 +37,8 @@ func (o *PortGroupOptions) planDistributed(f *core.Facts, p *core.Plan, vswitch 
 	}
 	d.switchConfig, _ = core.Copy(read).Config.(*types.VMwareDVSConfigInfo)
 	if d.switchConfig == nil {
-		p.Refuse("switch_name: the configuration of %s cannot be read. Check that it is a vSphere distributed switch, and that the account may see it", vswitch)
+		p.Refuse("switch_name: the configuration of %s cannot be read. "+
+			"Check that it is a vSphere distributed switch, and that the account may see it", vswitch)
 		return nil
 	}
 	switch {
@@ -65,7 +66,8 @@ func (d *distributed) find(q core.Query[*site.Site]) bool {
 	}
 	found := slices.DeleteFunc(d.namesakes(), func(e *site.Entity) bool { return e.Switch != d.vswitch.Ref })
 	if len(found) > 1 {
-		d.plan.Refuse("portgroup_name: %s has several port groups of that name, such as %s and %s. Rename all but one", d.vswitch, found[0].ID, found[1].ID)
+		d.plan.Refuse("portgroup_name: %s has several port groups of that name, such as %s and %s. Rename all but one",
+			d.vswitch, found[0].ID, found[1].ID)
 	}
 	if len(found) == 0 {
 		return false
@@ -83,14 +85,17 @@ func (d *distributed) find(q core.Query[*site.Site]) bool {
 }
 
 func (d *distributed) namesakes() []*site.Entity {
-	return slices.DeleteFunc(d.site.All(nil, site.Network), func(e *site.Entity) bool { return e.Ref.Type != distributedType || e.Name != d.Name })
+	return slices.DeleteFunc(d.site.All(nil, site.Network), func(e *site.Entity) bool {
+		return e.Ref.Type != distributedType || e.Name != d.Name
+	})
 }
 
 func (d *distributed) create() {
 	d.plan.Refused("portgroup_name", checkName(d.Name))
 	for _, other := range d.namesakes() {
 		if other.Parent == d.vswitch.Parent && other.Switch != d.vswitch.Ref {
-			d.plan.Refuse("portgroup_name: the switch %q in the same folder has a port group of that name. Choose another name", d.site.Name(other.Switch))
+			d.plan.Refuse("portgroup_name: the switch %q in the same folder has a port group of that name. "+
+				"Choose another name", d.site.Name(other.Switch))
 		}
 	}
 	ref := site.PlannedRef(distributedType, d.vswitch.Ref.Value+"/"+d.Name)
@@ -122,7 +127,8 @@ func (d *distributed) update() {
 	}
 	d.refuseForeign()
 	if d.holdsUplinks() {
-		d.plan.Refuse("it holds the uplinks of %s, so a change could cut off all that is on the switch, management included. Name another port group, or change it in the vSphere client", d.vswitch)
+		d.plan.Refuse("it holds the uplinks of %s, so a change could cut off all that is on the switch, "+
+			"management included. Name another port group, or change it in the vSphere client", d.vswitch)
 	}
 	d.guardUsers(before)
 	var ports *int32
@@ -186,9 +192,11 @@ func (d *distributed) guardUsers(before types.DVPortgroupConfigInfo) {
 		}
 	}
 	if rebound && len(users) > 0 {
-		d.plan.Refuse("port_binding: cannot change while the port group is in use by %s. Move them to another port group first", listUsers(users))
+		d.plan.Refuse("port_binding: cannot change while the port group is in use by %s. "+
+			"Move them to another port group first", listUsers(users))
 	} else if shrunk && int(d.config.NumPorts) < ports {
-		d.plan.Refuse("num_ports: %d is fewer than the %d in use by %s. Give at least that many", d.config.NumPorts, ports, listUsers(users))
+		d.plan.Refuse("num_ports: %d is fewer than the %d in use by %s. Give at least that many",
+			d.config.NumPorts, ports, listUsers(users))
 	}
 }
 

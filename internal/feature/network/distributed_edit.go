@@ -16,7 +16,8 @@ func (d *distributed) edit() {
 	d.setting = settingOf(d.config.DefaultPortConfig)
 	d.own, d.parent = portPolicy(d.setting), portPolicy(defaults)
 	if d.Shaping != (ShapingOptions{}) {
-		d.plan.Refuse("traffic_shaping: %s shapes each direction apart. Use in_traffic_shaping and out_traffic_shaping", d.vswitch)
+		d.plan.Refuse("traffic_shaping: %s shapes each direction apart. "+
+			"Use in_traffic_shaping and out_traffic_shaping", d.vswitch)
 	}
 	d.editVLAN(taggingOf(defaults.Vlan))
 	described := core.Set(&d.Edit, "portgroup_description", &d.config.Description, d.Description)
@@ -62,7 +63,8 @@ func (d *distributed) editVLAN(ofSwitch tagging) {
 func (d *distributed) wantedVLAN(held tagging) tagging {
 	ids := d.VLAN.IDs
 	next := tagging{ids: ids, trunk: core.Or(d.Trunk, !ids.single()), private: core.Or(d.Private, false)}
-	unsaid := !held.inherited && !next.trunk && !next.private && (held.trunk && d.Trunk == nil || held.private && d.Private == nil)
+	flagOmitted := held.trunk && d.Trunk == nil || held.private && d.Private == nil
+	unsaid := flagOmitted && !held.inherited && !next.trunk && !next.private
 	kind, flag := "a trunk", "vlan_trunk"
 	if held.private {
 		kind, flag = "a private VLAN", "vlan_private"
@@ -80,9 +82,11 @@ func (d *distributed) wantedVLAN(held tagging) tagging {
 		d.plan.Refuse("vlan_id: 4095 is out of range on a distributed switch. Give 0-4094 for a trunk of every VLAN")
 	case unsaid && slices.Equal(ids, held.ids):
 	case unsaid:
-		d.plan.Refuse("vlan_id: the port group has %s now (%s). Set %s to true to keep that kind, or to false for a plain VLAN", kind, held.ids, flag)
+		d.plan.Refuse("vlan_id: the port group has %s now (%s). "+
+			"Set %s to true to keep that kind, or to false for a plain VLAN", kind, held.ids, flag)
 	case next.private && !slices.Contains(secondary, ids.String()):
-		d.plan.Refuse("vlan_id: %s is not in the private VLAN map of %s; the candidates are %s", ids, d.vswitch, core.List(secondary))
+		d.plan.Refuse("vlan_id: %s is not in the private VLAN map of %s; the candidates are %s",
+			ids, d.vswitch, core.List(secondary))
 	default:
 		return next
 	}
@@ -100,12 +104,14 @@ func (d *distributed) editPorts() {
 	binding, allocation := bindingOf(d.config.Type), d.allocation()
 	rebound := core.Set(&d.Edit, "port_binding", &binding, core.Given(d.Binding))
 	if binding != "static" && d.Allocation == "elastic" {
-		d.plan.Refuse("port_allocation: only a static port group can be elastic, and this one is %s. Leave it out, or set port_binding to static", binding)
+		d.plan.Refuse("port_allocation: only a static port group can be elastic, and this one is %s. "+
+			"Leave it out, or set port_binding to static", binding)
 	}
 	if binding == "ephemeral" {
 		// Real servers report a number all the same, and a task may repeat it.
 		if ports := core.Or(d.Ports, 0); ports != 0 && (rebound || ports != d.config.NumPorts) {
-			d.plan.Refuse("num_ports: an ephemeral port group makes ports as they are needed. Leave it out, or set port_binding to static")
+			d.plan.Refuse("num_ports: an ephemeral port group makes ports as they are needed. " +
+				"Leave it out, or set port_binding to static")
 		}
 		if rebound {
 			d.config.Type, d.config.AutoExpand, d.config.NumPorts = binding, new(false), 0
@@ -123,7 +129,8 @@ func (d *distributed) editPorts() {
 	if allocation == "fixed" || rebound {
 		core.Set(&d.Edit, "num_ports", &d.config.NumPorts, d.Ports)
 	} else if ports := core.Or(d.Ports, d.config.NumPorts); ports != d.config.NumPorts {
-		d.plan.Warn("num_ports: it has %d ports, not %d, since the server sets the number for an elastic port group. Set port_allocation to fixed to hold it", d.config.NumPorts, ports)
+		d.plan.Warn("num_ports: it has %d ports, not %d, since the server sets the number for an elastic port "+
+			"group. Set port_allocation to fixed to hold it", d.config.NumPorts, ports)
 	}
 }
 
@@ -134,8 +141,10 @@ func (d *distributed) editMACPolicy(old bool) {
 	if old && learning != (LearningOptions{}) {
 		d.plan.Refuse("mac_learning: needs a switch of version 6.6 or later. Upgrade %s", d.vswitch)
 	}
-	if (security.Promiscuous.inherit || security.ForgedTransmits.inherit || security.MACChanges.inherit) && !core.Or(security.Inherited, false) {
-		d.plan.Refuse("network_policy: a distributed port group inherits all of these settings or none. Use inherited: true")
+	inheritsOne := security.Promiscuous.inherit || security.ForgedTransmits.inherit || security.MACChanges.inherit
+	if inheritsOne && !core.Or(security.Inherited, false) {
+		d.plan.Refuse("network_policy: a distributed port group inherits all of these settings or none. " +
+			"Use inherited: true")
 	}
 	if security.overrides() || learning.overrides() {
 		security.Inherited = new(false)

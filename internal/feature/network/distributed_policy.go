@@ -30,7 +30,10 @@ func portPolicy(from *portSetting) (p policy) {
 		p.security = Security{ownBool(old.AllowPromiscuous), ownBool(old.ForgedTransmits), ownBool(old.MacChanges)}
 	}
 	if t := from.UplinkTeamingPolicy; t != nil && !t.Inherited {
-		p.teaming = Teaming{Notify: ownBool(t.NotifySwitches), Failback: not(ownBool(t.RollingOrder)), Inbound: ownBool(t.ReversePolicy)}
+		p.teaming = Teaming{
+			Notify: ownBool(t.NotifySwitches), Failback: not(ownBool(t.RollingOrder)),
+			Inbound: ownBool(t.ReversePolicy),
+		}
 		if t.Policy != nil && !t.Policy.Inherited {
 			p.teaming.LoadBalancing = new(t.Policy.Value)
 		}
@@ -41,7 +44,8 @@ func portPolicy(from *portSetting) (p policy) {
 			p.teaming.Active, p.teaming.Standby = listed(order.ActiveUplinkPort), listed(order.StandbyUplinkPort)
 		}
 	}
-	p.in, p.out, p.netFlow = ownLimits(from.InShapingPolicy), ownLimits(from.OutShapingPolicy), ownBool(from.IpfixEnabled)
+	p.in, p.out = ownLimits(from.InShapingPolicy), ownLimits(from.OutShapingPolicy)
+	p.netFlow = ownBool(from.IpfixEnabled)
 	return p
 }
 
@@ -62,7 +66,10 @@ func ownLimits(p *types.DVSTrafficShapingPolicy) Limits {
 		}
 		return new(p.Value / unit)
 	}
-	return Limits{ownBool(p.Enabled), in(kilobit, p.AverageBandwidth), in(kilobit, p.PeakBandwidth), in(kibibyte, p.BurstSize)}
+	return Limits{
+		ownBool(p.Enabled), in(kilobit, p.AverageBandwidth), in(kilobit, p.PeakBandwidth),
+		in(kibibyte, p.BurstSize),
+	}
 }
 
 // setPortPolicy rewrites the parts of held in which p differs from it. A switch older than 6.6 has
@@ -74,7 +81,8 @@ func setPortPolicy(held *portSetting, p policy, old bool) {
 	case old:
 		held.SecurityPolicy = &types.DVSSecurityPolicy{
 			InheritablePolicy: inherits(s == Security{}),
-			AllowPromiscuous:  boolPolicy(s.Promiscuous), ForgedTransmits: boolPolicy(s.ForgedTransmits), MacChanges: boolPolicy(s.MACChanges),
+			AllowPromiscuous:  boolPolicy(s.Promiscuous), ForgedTransmits: boolPolicy(s.ForgedTransmits),
+			MacChanges: boolPolicy(s.MACChanges),
 		}
 	default:
 		held.MacManagementPolicy = macPolicy(s, p.learning)
@@ -108,7 +116,8 @@ func macPolicy(s Security, l Learning) *types.DVSMacManagementPolicy {
 		AllowPromiscuous:  s.Promiscuous, ForgedTransmits: s.ForgedTransmits, MacChanges: s.MACChanges,
 		MacLearningPolicy: &types.DVSMacLearningPolicy{
 			InheritablePolicy: inherits(l == Learning{}),
-			Enabled:           core.Or(l.Enabled, false), AllowUnicastFlooding: l.Flooding, Limit: l.Limit, LimitPolicy: core.Or(l.LimitPolicy, ""),
+			Enabled:           core.Or(l.Enabled, false), AllowUnicastFlooding: l.Flooding, Limit: l.Limit,
+			LimitPolicy: core.Or(l.LimitPolicy, ""),
 		},
 	}
 }
@@ -118,10 +127,16 @@ func teamingPolicy(criteria *types.DVSFailureCriteria, t Teaming) *types.VmwareU
 	criteria.Inherited, criteria.CheckBeacon = t.Detection == nil, boolPolicy(checksBeacon(t.Detection))
 	return &types.VmwareUplinkPortTeamingPolicy{
 		InheritablePolicy: inherits(t.empty()),
-		Policy:            &types.StringPolicy{InheritablePolicy: inherits(t.LoadBalancing == nil), Value: core.Or(t.LoadBalancing, "")},
-		ReversePolicy:     boolPolicy(t.Inbound), NotifySwitches: boolPolicy(t.Notify), RollingOrder: boolPolicy(not(t.Failback)),
+		Policy: &types.StringPolicy{
+			InheritablePolicy: inherits(t.LoadBalancing == nil), Value: core.Or(t.LoadBalancing, ""),
+		},
+		ReversePolicy: boolPolicy(t.Inbound), NotifySwitches: boolPolicy(t.Notify),
+		RollingOrder:    boolPolicy(not(t.Failback)),
 		FailureCriteria: criteria,
-		UplinkPortOrder: &types.VMwareUplinkPortOrderPolicy{InheritablePolicy: inherits(t.Active == nil), ActiveUplinkPort: t.Active, StandbyUplinkPort: t.Standby},
+		UplinkPortOrder: &types.VMwareUplinkPortOrderPolicy{
+			InheritablePolicy: inherits(t.Active == nil), ActiveUplinkPort: t.Active,
+			StandbyUplinkPort: t.Standby,
+		},
 	}
 }
 
@@ -157,11 +172,17 @@ func (t tagging) spec() types.BaseVmwareDistributedVirtualSwitchVlanSpec {
 	base := types.VmwareDistributedVirtualSwitchVlanSpec{InheritablePolicy: inherits(t.inherited)}
 	switch {
 	case t.trunk:
-		return &types.VmwareDistributedVirtualSwitchTrunkVlanSpec{VmwareDistributedVirtualSwitchVlanSpec: base, VlanId: t.ids}
+		return &types.VmwareDistributedVirtualSwitchTrunkVlanSpec{
+			VmwareDistributedVirtualSwitchVlanSpec: base, VlanId: t.ids,
+		}
 	case t.private:
-		return &types.VmwareDistributedVirtualSwitchPvlanSpec{VmwareDistributedVirtualSwitchVlanSpec: base, PvlanId: t.ids[0].Start}
+		return &types.VmwareDistributedVirtualSwitchPvlanSpec{
+			VmwareDistributedVirtualSwitchVlanSpec: base, PvlanId: t.ids[0].Start,
+		}
 	}
-	return &types.VmwareDistributedVirtualSwitchVlanIdSpec{VmwareDistributedVirtualSwitchVlanSpec: base, VlanId: t.ids[0].Start}
+	return &types.VmwareDistributedVirtualSwitchVlanIdSpec{
+		VmwareDistributedVirtualSwitchVlanSpec: base, VlanId: t.ids[0].Start,
+	}
 }
 
 // id is the value of vlan_id in a result.

@@ -49,7 +49,8 @@ func readHost(f *core.Facts, entity *site.Entity) *host {
 		}
 	}
 	h := &host{
-		Entity: entity, system: system, pnics: info.Pnic, proxies: info.ProxySwitch, adapters: adaptersOf(info.Vnic, read.Config.VirtualNicManagerInfo),
+		Entity: entity, system: system, pnics: info.Pnic, proxies: info.ProxySwitch,
+		adapters: adaptersOf(info.Vnic, read.Config.VirtualNicManagerInfo),
 		switches: map[string]types.HostVirtualSwitchSpec{}, groups: map[string]types.HostPortGroupSpec{},
 	}
 	for _, s := range info.Vswitch {
@@ -67,7 +68,8 @@ func adaptersOf(nics []types.HostVirtualNic, manager *types.HostVirtualNicManage
 	var managing []string
 	for _, config := range core.Copy(manager).NetConfig {
 		for _, candidate := range config.CandidateVnic {
-			if config.NicType == string(types.HostVirtualNicManagerNicTypeManagement) && slices.Contains(config.SelectedVnic, candidate.Key) {
+			management := config.NicType == string(types.HostVirtualNicManagerNicTypeManagement)
+			if management && slices.Contains(config.SelectedVnic, candidate.Key) {
 				managing = append(managing, candidate.Device)
 			}
 		}
@@ -80,14 +82,17 @@ func adaptersOf(nics []types.HostVirtualNic, manager *types.HostVirtualNicManage
 }
 
 func (h *host) groupsOn(switchName string) []string {
-	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.groups)), func(name string) bool { return h.groups[name].VswitchName != switchName })
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(h.groups)), func(name string) bool {
+		return h.groups[name].VswitchName != switchName
+	})
 }
 
 // group finds a port group by the task's text. A host may hold the name escaped; the inventory tells
 // that from a port group whose name really has a percent sign.
 func (h *host) group(s *site.Site, name string) (types.HostPortGroupSpec, bool) {
 	spec, ok := h.groups[name]
-	if escaped := site.Escape(name); !ok && escaped != name && h.network(s, escaped) == nil && h.network(s, name) != nil {
+	escaped := site.Escape(name)
+	if !ok && escaped != name && h.network(s, escaped) == nil && h.network(s, name) != nil {
 		spec, ok = h.groups[escaped]
 	}
 	return spec, ok

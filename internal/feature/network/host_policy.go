@@ -28,7 +28,10 @@ func hostPolicy(from *types.HostNetworkPolicy) (p policy) {
 	if s := from.ShapingPolicy; s != nil {
 		p.shaping.Enabled = s.Enabled
 		if core.Or(s.Enabled, true) {
-			p.shaping = Limits{s.Enabled, core.Given(s.AverageBandwidth / kilobit), core.Given(s.PeakBandwidth / kilobit), core.Given(s.BurstSize / kibibyte)}
+			p.shaping = Limits{
+				s.Enabled, core.Given(s.AverageBandwidth / kilobit), core.Given(s.PeakBandwidth / kilobit),
+				core.Given(s.BurstSize / kibibyte),
+			}
 		}
 	}
 	return p
@@ -38,7 +41,9 @@ func hostPolicy(from *types.HostNetworkPolicy) (p policy) {
 func withHostPolicy(held types.HostNetworkPolicy, p policy) types.HostNetworkPolicy {
 	was := hostPolicy(&held)
 	if s := p.security; !reflect.DeepEqual(s, was.security) {
-		held.Security = &types.HostNetworkSecurityPolicy{AllowPromiscuous: s.Promiscuous, ForgedTransmits: s.ForgedTransmits, MacChanges: s.MACChanges}
+		held.Security = &types.HostNetworkSecurityPolicy{
+			AllowPromiscuous: s.Promiscuous, ForgedTransmits: s.ForgedTransmits, MacChanges: s.MACChanges,
+		}
 	}
 	if !reflect.DeepEqual(p.teaming, was.teaming) {
 		held.NicTeaming = withHostTeaming(core.Copy(held.NicTeaming), p.teaming)
@@ -46,7 +51,8 @@ func withHostPolicy(held types.HostNetworkPolicy, p policy) types.HostNetworkPol
 	if s := p.shaping; !reflect.DeepEqual(s, was.shaping) {
 		held.ShapingPolicy = &types.HostNetworkTrafficShapingPolicy{Enabled: s.Enabled}
 		if core.Or(s.Enabled, false) {
-			held.ShapingPolicy.AverageBandwidth, held.ShapingPolicy.PeakBandwidth = core.Or(s.Average, 0)*kilobit, core.Or(s.Peak, 0)*kilobit
+			held.ShapingPolicy.AverageBandwidth = core.Or(s.Average, 0) * kilobit
+			held.ShapingPolicy.PeakBandwidth = core.Or(s.Peak, 0) * kilobit
 			held.ShapingPolicy.BurstSize = core.Or(s.Burst, 0) * kibibyte
 		}
 	}
@@ -80,7 +86,8 @@ func uplinksOf(spec types.HostVirtualSwitchSpec) []string {
 	return []string{}
 }
 
-// bridged returns held with other uplinks. A host takes no bridge that is empty, and probes only on one that has a beacon.
+// bridged returns held with other uplinks. A host takes no bridge that is empty,
+// and probes only on one that has a beacon.
 func bridged(held types.BaseHostVirtualSwitchBridge, uplinks []string, probing bool) types.BaseHostVirtualSwitchBridge {
 	if len(uplinks) == 0 {
 		return nil

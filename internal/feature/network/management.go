@@ -23,7 +23,9 @@ func (p path) uplinks() []string {
 }
 
 func (h *host) linked(uplinks []string) bool {
-	return slices.ContainsFunc(h.pnics, func(nic types.PhysicalNic) bool { return nic.LinkSpeed != nil && slices.Contains(uplinks, nic.Device) })
+	return slices.ContainsFunc(h.pnics, func(nic types.PhysicalNic) bool {
+		return nic.LinkSpeed != nil && slices.Contains(uplinks, nic.Device)
+	})
 }
 
 // linkedUplinks names the uplinks and link aggregation groups of a distributed switch that have a link on one host.
@@ -35,9 +37,12 @@ func linkedUplinks(network *types.HostNetworkInfo, switchUUID string) (names []s
 			continue
 		}
 		hasLink := func(port types.KeyValue) bool {
-			return slices.ContainsFunc(backing.PnicSpec, func(nic types.DistributedVirtualSwitchHostMemberPnicSpec) bool {
-				return nic.UplinkPortKey == port.Key && h.linked([]string{nic.PnicDevice})
-			})
+			for _, nic := range backing.PnicSpec {
+				if nic.UplinkPortKey == port.Key && h.linked([]string{nic.PnicDevice}) {
+					return true
+				}
+			}
+			return false
 		}
 		for _, port := range proxy.UplinkPort {
 			if hasLink(port) {
@@ -77,7 +82,8 @@ func (h *host) guard(p *core.Plan, option string, before, after path) {
 		case before.group.VlanId != after.group.VlanId:
 			refuseManagementVLAN(p, vmk.Device)
 		case shrinks:
-			p.Refuse("mtu: this could cut off the management network, since %s has an MTU of %d. Lower that first", vmk.Device, vmk.Spec.Mtu)
+			p.Refuse("mtu: this could cut off the management network, since %s has an MTU of %d. Lower that first",
+				vmk.Device, vmk.Spec.Mtu)
 		}
 	}
 }
@@ -94,5 +100,6 @@ func dropMootWarnings(p *core.Plan) {
 }
 
 func refuseManagementVLAN(p *core.Plan, adapter string) {
-	p.Refuse("vlan_id: another VLAN would cut off the management network, since %s is on this port group. Change it at the host's console, or move the adapter first", adapter)
+	p.Refuse("vlan_id: another VLAN would cut off the management network, since %s is on this port group. "+
+		"Change it at the host's console, or move the adapter first", adapter)
 }

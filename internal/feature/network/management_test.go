@@ -24,7 +24,10 @@ func wiredHost() *host {
 		Entity:   &site.Entity{Ref: hostRef},
 		groups:   map[string]types.HostPortGroupSpec{"mgmt": {Name: "mgmt", VswitchName: "vSwitch0"}},
 		switches: map[string]types.HostVirtualSwitchSpec{"vSwitch0": {Bridge: bridged(nil, []string{"vmnic0"}, false)}},
-		pnics:    []types.PhysicalNic{{Device: "vmnic0", LinkSpeed: &types.PhysicalNicLinkInfo{}}, {Device: "vmnic1"}, {Device: "vmnic2", Key: "two"}},
+		pnics: []types.PhysicalNic{
+			{Device: "vmnic0", LinkSpeed: &types.PhysicalNicLinkInfo{}}, {Device: "vmnic1"},
+			{Device: "vmnic2", Key: "two"},
+		},
 		proxies:  []types.HostProxySwitch{{DvsName: "DVS0", Pnic: []string{"two"}}},
 		adapters: adaptersOf([]types.HostVirtualNic{{Device: "vmk0", Portgroup: "mgmt"}}, nil),
 	}
@@ -44,27 +47,45 @@ func TestUplinksThatCannotServe(t *testing.T) {
 func planOnOldSwitch(o PortGroupOptions) (p core.Plan) {
 	var f core.Facts
 	vswitch := &site.Entity{Ref: dvsRef, Name: "DVS0"}
-	core.Tell(&f, site.Settled{}, site.New(vswitch, &site.Entity{Ref: groupRef, Name: "mgmt", ID: groupRef.Value, Switch: dvsRef}))
+	group := &site.Entity{Ref: groupRef, Name: "mgmt", ID: groupRef.Value, Switch: dvsRef}
+	core.Tell(&f, site.Settled{}, site.New(vswitch, group))
 	off := boolPolicy(new(false))
-	core.Tell(&f, site.Object[mo.DistributedVirtualSwitch]{Ref: dvsRef, Properties: "config"}, &mo.DistributedVirtualSwitch{
+	tell(&f, dvsRef, "config", &mo.DistributedVirtualSwitch{
 		Config: &types.VMwareDVSConfigInfo{DVSConfigInfo: types.DVSConfigInfo{
-			Host:             []types.DistributedVirtualSwitchHostMember{{Config: types.DistributedVirtualSwitchHostMemberConfigInfo{Host: &hostRef}}},
-			UplinkPortPolicy: &types.DVSNameArrayUplinkPortPolicy{UplinkPortName: []string{"Uplink 1", "Uplink 2", "Uplink 3"}},
+			Host: []types.DistributedVirtualSwitchHostMember{
+				{Config: types.DistributedVirtualSwitchHostMemberConfigInfo{Host: &hostRef}},
+			},
+			UplinkPortPolicy: &types.DVSNameArrayUplinkPortPolicy{
+				UplinkPortName: []string{"Uplink 1", "Uplink 2", "Uplink 3"},
+			},
 			DefaultPortConfig: &portSetting{
-				SecurityPolicy:      &types.DVSSecurityPolicy{AllowPromiscuous: off, MacChanges: off, ForgedTransmits: off},
+				SecurityPolicy: &types.DVSSecurityPolicy{
+					AllowPromiscuous: off, MacChanges: off, ForgedTransmits: off,
+				},
 				UplinkTeamingPolicy: teamingPolicy(nil, Teaming{Active: []string{"Uplink 1"}}),
 			},
 		}},
 	})
-	core.Tell(&f, site.Object[mo.DistributedVirtualPortgroup]{Ref: groupRef, Properties: "config"}, &mo.DistributedVirtualPortgroup{})
+	tell(&f, groupRef, "config", &mo.DistributedVirtualPortgroup{})
 	vmk := types.HostVirtualNic{Device: "vmk0"}
 	vmk.Spec.DistributedVirtualPort = &types.DistributedVirtualSwitchPortConnection{PortgroupKey: groupRef.Value}
-	proxy := types.HostProxySwitch{UplinkPort: []types.KeyValue{{Key: "1", Value: "Uplink 1"}, {Key: "2", Value: "Uplink 2"}, {Key: "3", Value: "Uplink 3"}}}
-	proxy.Spec.Backing = &types.DistributedVirtualSwitchHostMemberPnicBacking{
-		PnicSpec: []types.DistributedVirtualSwitchHostMemberPnicSpec{{PnicDevice: "vmnic0", UplinkPortKey: "1"}, {PnicDevice: "vmnic1", UplinkPortKey: "2"}},
+	proxy := types.HostProxySwitch{
+		UplinkPort: []types.KeyValue{
+			{Key: "1", Value: "Uplink 1"}, {Key: "2", Value: "Uplink 2"}, {Key: "3", Value: "Uplink 3"},
+		},
 	}
-	core.Tell(&f, site.Object[mo.HostSystem]{Ref: hostRef, Properties: adapterProperties}, &mo.HostSystem{
-		Config: &types.HostConfigInfo{Network: &types.HostNetworkInfo{Vnic: []types.HostVirtualNic{vmk}, Pnic: wiredHost().pnics, ProxySwitch: []types.HostProxySwitch{proxy}}},
+	proxy.Spec.Backing = &types.DistributedVirtualSwitchHostMemberPnicBacking{
+		PnicSpec: []types.DistributedVirtualSwitchHostMemberPnicSpec{
+			{PnicDevice: "vmnic0", UplinkPortKey: "1"}, {PnicDevice: "vmnic1", UplinkPortKey: "2"},
+		},
+	}
+	tell(&f, hostRef, adapterProperties, &mo.HostSystem{
+		Config: &types.HostConfigInfo{
+			Network: &types.HostNetworkInfo{
+				Vnic: []types.HostVirtualNic{vmk}, Pnic: wiredHost().pnics,
+				ProxySwitch: []types.HostProxySwitch{proxy},
+			},
+		},
 	})
 	o.Name = "mgmt"
 	o.planDistributed(&f, &p, vswitch)
@@ -87,7 +108,9 @@ func TestDistributedRefusalsForAdaptersAndOldSwitches(t *testing.T) {
 }
 
 func TestManagementMayKeepItsLinkOnStandby(t *testing.T) {
-	p := planOnOldSwitch(PortGroupOptions{Teaming: TeamingOptions{Active: []string{"Uplink 2"}, Standby: []string{"Uplink 1"}}})
+	p := planOnOldSwitch(PortGroupOptions{
+		Teaming: TeamingOptions{Active: []string{"Uplink 2"}, Standby: []string{"Uplink 1"}},
+	})
 	require.Empty(t, p.Refusals)
 	require.Len(t, p.Actions, 1)
 }

@@ -54,7 +54,8 @@ func (o *PortGroupOptions) Validate(bad func(option, problem string)) {
 	if slices.Contains(o.Hosts, "") {
 		bad("hosts", "holds an empty name: take it out")
 	}
-	trunk, private, several := core.Or(o.Trunk, false), core.Or(o.Private, false), o.VLAN.IDs != nil && !o.VLAN.IDs.single()
+	trunk, private := core.Or(o.Trunk, false), core.Or(o.Private, false)
+	several := o.VLAN.IDs != nil && !o.VLAN.IDs.single()
 	switch {
 	case trunk && private:
 		bad("vlan_private", "cannot go with vlan_trunk: choose one")

@@ -32,8 +32,13 @@ func opposite(w choice[bool]) choice[bool] { return choice[bool]{not(w.value), w
 type spelling struct{ security, promiscuous, teaming, balancing, active, standby string }
 
 var (
-	standardSpelling    = spelling{"security", "promiscuous_mode", "teaming", "load_balancing", "active_adapters", "standby_adapters"}
-	distributedSpelling = spelling{"network_policy", "promiscuous", "teaming_policy", "load_balance_policy", "active_uplinks", "standby_uplinks"}
+	standardSpelling = spelling{
+		"security", "promiscuous_mode", "teaming", "load_balancing", "active_adapters", "standby_adapters",
+	}
+	distributedSpelling = spelling{
+		"network_policy", "promiscuous", "teaming_policy", "load_balance_policy", "active_uplinks",
+		"standby_uplinks",
+	}
 )
 
 // editor changes a policy as a task asks, and records each change.
@@ -109,9 +114,11 @@ func (e *editor) editTeaming(o TeamingOptions, uplinks []string) {
 
 // order lays the task's lists over today's. An uplink that the task puts in one list leaves the other.
 func (e *editor) order(o TeamingOptions, active, standby, uplinks []string) (newActive, newStandby []string) {
-	newActive, newStandby = pick(e.plan, e.teaming+"."+e.active, o.Active, uplinks), pick(e.plan, e.teaming+"."+e.standby, o.Standby, uplinks)
+	newActive = pick(e.plan, e.teaming+"."+e.active, o.Active, uplinks)
+	newStandby = pick(e.plan, e.teaming+"."+e.standby, o.Standby, uplinks)
 	if both := among(newActive, newStandby); len(both) > 0 {
-		e.plan.Refuse("%s: %s cannot be both active and standby. Keep each uplink in one list", e.teaming, core.List(both))
+		e.plan.Refuse("%s: %s cannot be both active and standby. Keep each uplink in one list",
+			e.teaming, core.List(both))
 	}
 	if o.Active == nil {
 		newActive = besides(active, newStandby)
@@ -150,7 +157,8 @@ func (e *editor) editShaping(option string, o ShapingOptions, own *Limits, paren
 	case now.Average == nil || now.Peak == nil || now.Burst == nil:
 		e.plan.Refuse("%s: shaping needs average_bandwidth, peak_bandwidth and burst_size. Give all three", option)
 	case *now.Peak < *now.Average:
-		e.plan.Refuse("%s.peak_bandwidth: %d is below the average of %d. Raise it, or lower average_bandwidth", option, *now.Peak, *now.Average)
+		e.plan.Refuse("%s.peak_bandwidth: %d is below the average of %d. Raise it, or lower average_bandwidth",
+			option, *now.Peak, *now.Average)
 	}
 }
 
@@ -162,7 +170,8 @@ func (e *editor) editStandardShaping(o ShapingOptions) {
 	}
 	if !core.Or(o.over(own.over(parent)).Enabled, false) {
 		if cmp.Or(o.Average, o.Peak, o.Burst) != nil {
-			e.plan.Refuse("traffic_shaping: a standard switch keeps no limits while shaping is off. Set enabled to true, or leave the limits out")
+			e.plan.Refuse("traffic_shaping: a standard switch keeps no limits while shaping is off. " +
+				"Set enabled to true, or leave the limits out")
 		}
 		parent = Limits{Enabled: parent.Enabled}
 	}
@@ -183,7 +192,9 @@ func pick(p *core.Plan, option string, names, candidates []string) []string {
 	for _, name := range names {
 		i := slices.Index(candidates, name)
 		if i < 0 {
-			i = slices.IndexFunc(candidates, func(c string) bool { return strings.EqualFold(c, strings.TrimSpace(name)) })
+			i = slices.IndexFunc(candidates, func(c string) bool {
+				return strings.EqualFold(c, strings.TrimSpace(name))
+			})
 		}
 		switch {
 		case i < 0:

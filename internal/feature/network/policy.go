@@ -58,16 +58,21 @@ func (t Teaming) over(parent Teaming) Teaming {
 		t.Active, t.Standby = parent.Active, parent.Standby
 	}
 	t.LoadBalancing, t.Detection = cmp.Or(t.LoadBalancing, parent.LoadBalancing), cmp.Or(t.Detection, parent.Detection)
-	t.Notify, t.Failback, t.Inbound = cmp.Or(t.Notify, parent.Notify), cmp.Or(t.Failback, parent.Failback), cmp.Or(t.Inbound, parent.Inbound)
+	t.Notify, t.Failback = cmp.Or(t.Notify, parent.Notify), cmp.Or(t.Failback, parent.Failback)
+	t.Inbound = cmp.Or(t.Inbound, parent.Inbound)
 	return t
 }
 
 func (t Teaming) empty() bool {
-	return t.Active == nil && cmp.Or(t.LoadBalancing, t.Detection) == nil && cmp.Or(t.Notify, t.Failback, t.Inbound) == nil
+	return t.Active == nil && cmp.Or(t.LoadBalancing, t.Detection) == nil &&
+		cmp.Or(t.Notify, t.Failback, t.Inbound) == nil
 }
 
 func (l Limits) over(parent Limits) Limits {
-	return Limits{cmp.Or(l.Enabled, parent.Enabled), cmp.Or(l.Average, parent.Average), cmp.Or(l.Peak, parent.Peak), cmp.Or(l.Burst, parent.Burst)}
+	return Limits{
+		cmp.Or(l.Enabled, parent.Enabled), cmp.Or(l.Average, parent.Average), cmp.Or(l.Peak, parent.Peak),
+		cmp.Or(l.Burst, parent.Burst),
+	}
 }
 
 // The two ways to notice a failed uplink, and the units of Limits.

@@ -68,12 +68,15 @@ type TeamingOptions struct {
 // Validate implements modutil's hook.
 func (o *TeamingOptions) Validate(bad func(option, problem string)) {
 	ordered := o.Active != nil && !inheritsOrder(o.Active) || o.Standby != nil && !inheritsOrder(o.Standby)
-	flagged := slices.ContainsFunc([]Flag{o.Notify, o.Failback, o.RollingOrder, o.Inbound}, func(f Flag) bool { return f.value != nil })
+	flagged := slices.ContainsFunc([]Flag{o.Notify, o.Failback, o.RollingOrder, o.Inbound}, func(f Flag) bool {
+		return f.value != nil
+	})
 	o.check(bad, ordered || flagged || word(o.LoadBalancing).value != nil || word(o.Detection).value != nil)
 	if ordered && o.inheritsOrder() {
 		bad("", "has one list of uplinks inherited and the other given, but the two go together: give both, or neither")
 	}
-	if back, rolling := o.Failback.choice, opposite(o.RollingOrder.choice); back.given() && rolling.given() && !same(back.value, rolling.value) {
+	back, rolling := o.Failback.choice, opposite(o.RollingOrder.choice)
+	if back.given() && rolling.given() && !same(back.value, rolling.value) {
 		bad("rolling_order", "is the opposite of failback, and the two disagree: give only one")
 	}
 }

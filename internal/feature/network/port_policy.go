@@ -8,7 +8,9 @@ import (
 
 // newPortPolicy is what the vSphere client gives a new port group.
 func newPortPolicy() *types.VMwareDVSPortgroupPolicy {
-	return &types.VMwareDVSPortgroupPolicy{DVPortgroupPolicy: types.DVPortgroupPolicy{BlockOverrideAllowed: true, PortConfigResetAtDisconnect: true}}
+	return &types.VMwareDVSPortgroupPolicy{
+		DVPortgroupPolicy: types.DVPortgroupPolicy{BlockOverrideAllowed: true, PortConfigResetAtDisconnect: true},
+	}
 }
 
 func (o PortPolicyOption) edit(e *core.Edit, base types.BaseDVPortgroupPolicy) types.BaseDVPortgroupPolicy {
@@ -21,7 +23,8 @@ func (o PortPolicyOption) edit(e *core.Edit, base types.BaseDVPortgroupPolicy) t
 	core.SetOptional(e, at+"network_rp_override", &p.NetworkResourcePoolOverrideAllowed, false, o.ResourcePool)
 	core.Set(e, at+"port_config_reset_at_disconnect", &p.PortConfigResetAtDisconnect, o.Reset)
 	// The deprecated flag cannot be left out of a request, so it is kept in step.
-	if core.SetOptional(e, at+"mac_management_override", &p.MacManagementOverrideAllowed, p.SecurityPolicyOverrideAllowed, o.Security) {
+	deprecated := p.SecurityPolicyOverrideAllowed
+	if core.SetOptional(e, at+"mac_management_override", &p.MacManagementOverrideAllowed, deprecated, o.Security) {
 		p.SecurityPolicyOverrideAllowed = *o.Security
 	}
 	core.Set(e, at+"shaping_override", &p.ShapingOverrideAllowed, o.Shaping)
@@ -36,9 +39,11 @@ func portPolicyState(base types.BaseDVPortgroupPolicy) *PortPolicyOption {
 	held, _ := base.(*types.VMwareDVSPortgroupPolicy)
 	p := core.Copy(held)
 	return &PortPolicyOption{
-		Block: &p.BlockOverrideAllowed, NetFlow: new(core.Or(p.IpfixOverrideAllowed, false)), LiveMove: &p.LivePortMovingAllowed,
+		Block: &p.BlockOverrideAllowed, NetFlow: new(core.Or(p.IpfixOverrideAllowed, false)),
+		LiveMove:     &p.LivePortMovingAllowed,
 		ResourcePool: new(core.Or(p.NetworkResourcePoolOverrideAllowed, false)), Reset: &p.PortConfigResetAtDisconnect,
-		Security: new(core.Or(p.MacManagementOverrideAllowed, p.SecurityPolicyOverrideAllowed)), Shaping: &p.ShapingOverrideAllowed,
+		Security:      new(core.Or(p.MacManagementOverrideAllowed, p.SecurityPolicyOverrideAllowed)),
+		Shaping:       &p.ShapingOverrideAllowed,
 		TrafficFilter: new(core.Or(p.TrafficFilterOverrideAllowed, false)), Teaming: &p.UplinkTeamingOverrideAllowed,
 		Vendor: &p.VendorConfigOverrideAllowed, VLAN: &p.VlanOverrideAllowed,
 	}

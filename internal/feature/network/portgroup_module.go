@@ -29,15 +29,21 @@ var portGroupDoc = module.Doc{
 	Name:    "vsphere_portgroup",
 	Summary: "Manage a port group on a standard or distributed switch",
 	Description: []string{
-		"Creates, changes and deletes a port group on vCenter, a licensed host or a free host. The kind of switch is found from I(switch_name).",
-		"Takes the options of both C(vmware_portgroup) and C(vmware_dvs_portgroup), in either spelling. One that this kind of switch lacks is refused.",
-		"Only what the task names changes. C(inherited), as a value or as a key of a policy, hands a setting back to the switch.",
+		"Creates, changes and deletes a port group on vCenter, a licensed host or a free host. " +
+			"The kind of switch is found from I(switch_name).",
+		"Takes the options of both C(vmware_portgroup) and C(vmware_dvs_portgroup), in either spelling. " +
+			"One that this kind of switch lacks is refused.",
+		"Only what the task names changes. C(inherited), as a value or as a key of a policy, " +
+			"hands a setting back to the switch.",
 	},
 	Notes: []string{
-		"A standard port group is written to its hosts in parallel. What one host must refuse, such as an unknown uplink, is done on none. A host that is disconnected or fails does not stop the others.",
+		"A standard port group is written to its hosts in parallel. " +
+			"What one host must refuse, such as an unknown uplink, is done on none. " +
+			"A host that is disconnected or fails does not stop the others.",
 		"With more than one host, each path in C(changes) starts with C(hosts[NAME].).",
 		"A port group that a VM, running or not, or a VMkernel adapter uses is not deleted.",
-		"The port group of a management adapter keeps its VLAN and at least one uplink that has a link. The port group that holds a distributed switch's uplinks is not changed.",
+		"The port group of a management adapter keeps its VLAN and at least one uplink that has a link. " +
+			"The port group that holds a distributed switch's uplinks is not changed.",
 		"The hosts of a datacenter share the permissions of a standard port group.",
 	},
 	Examples: `

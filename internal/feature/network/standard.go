@@ -45,9 +45,11 @@ func (j standard) plan(f *core.Facts, p *core.Plan) *PortGroup {
 		j.remove(f, p, s, h, held)
 	case j.absent():
 	case !hasSwitch:
-		p.Refuse("switch_name: there is no standard switch %q; the candidates are %s. esxi_vswitch makes one", j.Switch, core.List(slices.Sorted(maps.Keys(h.switches))))
+		p.Refuse("switch_name: there is no standard switch %q; the candidates are %s. esxi_vswitch makes one",
+			j.Switch, core.List(slices.Sorted(maps.Keys(h.switches))))
 	case elsewhere:
-		p.Refuse("switch_name: the port group is on the switch %q, and cannot move. Delete it there first, or choose another name", held.VswitchName)
+		p.Refuse("switch_name: the port group is on the switch %q, and cannot move. "+
+			"Delete it there first, or choose another name", held.VswitchName)
 	default:
 		return j.converge(f, p, s, h, path{held, vswitch}, exists)
 	}
@@ -57,7 +59,10 @@ func (j standard) plan(f *core.Facts, p *core.Plan) *PortGroup {
 func (j standard) converge(f *core.Facts, p *core.Plan, s *site.Site, h *host, before path, exists bool) *PortGroup {
 	j.refuseDistributedOptions(p)
 	after := before
-	e := editor{spelling: standardSpelling, plan: p, own: hostPolicy(&before.group.Policy), parent: hostPolicy(before.vswitch.Policy), unset: inherited}
+	e := editor{
+		spelling: standardSpelling, plan: p, own: hostPolicy(&before.group.Policy),
+		parent: hostPolicy(before.vswitch.Policy), unset: inherited,
+	}
 	core.Set(&e.Edit, "vlan_id", &after.group.VlanId, j.standardVLAN(p, before.group.VlanId))
 	e.editSecurity(j.Security)
 	e.editTeaming(j.Teaming, uplinksOf(before.vswitch))
@@ -105,7 +110,8 @@ func (j standard) grant(f *core.Facts, p *core.Plan, h *host, network *site.Enti
 		}
 	}
 	if network == nil {
-		p.Refuse("permissions: the inventory has no network to set them on. A port group with a VMkernel adapter never has one; for one that was just made, run the task again")
+		p.Refuse("permissions: the inventory has no network to set them on. " +
+			"A port group with a VMkernel adapter never has one; for one that was just made, run the task again")
 		return
 	}
 	j.planPermissions(f, p, network.Ref)
@@ -152,7 +158,8 @@ func (j standard) standardVLAN(p *core.Plan, held int32) *int32 {
 	case all:
 		return new(int32(standardTrunk))
 	case trunk || !ids.single():
-		p.Refuse("vlan_id: a trunk on a standard switch carries every VLAN, not just %s. Give 4095, or use a distributed switch", ids)
+		p.Refuse("vlan_id: a trunk on a standard switch carries every VLAN, not just %s. "+
+			"Give 4095, or use a distributed switch", ids)
 	default:
 		return &ids[0].Start
 	}

@@ -66,7 +66,8 @@ func standardState(name string, at path) *PortGroup {
 		now.shaping = Limits{Enabled: now.shaping.Enabled}
 	}
 	return &PortGroup{
-		Name: name, Switch: at.group.VswitchName, Kind: "standard", VLAN: at.group.VlanId, Trunk: at.group.VlanId == standardTrunk,
+		Name: name, Switch: at.group.VswitchName, Kind: "standard", VLAN: at.group.VlanId,
+		Trunk:    at.group.VlanId == standardTrunk,
 		Security: now.security, Teaming: now.teaming, Shaping: &now.shaping, Overrides: own.overrides(),
 	}
 }
@@ -74,9 +75,12 @@ func standardState(name string, at path) *PortGroup {
 func (d *distributed) state() *PortGroup {
 	now, vlan := d.own.over(d.parent), taggingOf(d.setting.Vlan)
 	state := &PortGroup{
-		Name: d.Name, Switch: d.vswitch.Name, Kind: "distributed", VLAN: vlan.id(), Trunk: vlan.trunk, Private: vlan.private,
-		Description: &d.config.Description, Binding: bindingOf(d.config.Type), Allocation: d.allocation(), Ports: &d.config.NumPorts,
-		Security: now.security, Learning: now.learning, Teaming: now.teaming, InShaping: &now.in, OutShaping: &now.out, NetFlow: now.netFlow,
+		Name: d.Name, Switch: d.vswitch.Name, Kind: "distributed", VLAN: vlan.id(), Trunk: vlan.trunk,
+		Private:     vlan.private,
+		Description: &d.config.Description, Binding: bindingOf(d.config.Type), Allocation: d.allocation(),
+		Ports:    &d.config.NumPorts,
+		Security: now.security, Learning: now.learning, Teaming: now.teaming, InShaping: &now.in,
+		OutShaping: &now.out, NetFlow: now.netFlow,
 		PortPolicy: portPolicyState(d.config.Policy), Overrides: d.own.overrides(),
 	}
 	if !site.IsPlanned(d.entity.Ref) {

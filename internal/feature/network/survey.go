@@ -33,7 +33,8 @@ func (o *PortGroupOptions) Survey(f *core.Facts, address string) (Work, error) {
 			return Work{}, fmt.Errorf("switch_name: %w", noSwitch)
 		}
 		if address != "" {
-			return Work{}, fmt.Errorf("switch_name: %q is a distributed switch, which only its vCenter can change. Run the task against that", o.Switch)
+			return Work{}, fmt.Errorf("switch_name: %q is a distributed switch, which only its vCenter can change. "+
+				"Run the task against that", o.Switch)
 		}
 		return o.oneJob(func(f *core.Facts, p *core.Plan) *PortGroup { return o.planDistributed(f, p, vswitch) }), nil
 	}
@@ -42,11 +43,13 @@ func (o *PortGroupOptions) Survey(f *core.Facts, address string) (Work, error) {
 	case err != nil:
 		return Work{}, err
 	case named && vswitch != nil && !o.isStandard(f, hosts):
-		return Work{}, fmt.Errorf("hosts, cluster_name: %q is a distributed switch, whose port groups are on all of its hosts. Leave these options out", o.Switch)
+		return Work{}, fmt.Errorf("hosts, cluster_name: %q is a distributed switch, "+
+			"whose port groups are on all of its hosts. Leave these options out", o.Switch)
 	case named || len(hosts) == 1:
 		return o.surveyHosts(f, s, hosts)
 	case o.isStandard(f, hosts):
-		return Work{}, fmt.Errorf("hosts: is needed, or cluster_name, since %q is a standard switch and there are %d hosts", o.Switch, len(hosts))
+		return Work{}, fmt.Errorf("hosts: is needed, or cluster_name, "+
+			"since %q is a standard switch and there are %d hosts", o.Switch, len(hosts))
 	case o.absent():
 		// No error, since a tear-down that removes a standard switch must be able to run twice.
 		return o.oneJob(func(_ *core.Facts, p *core.Plan) *PortGroup {
@@ -61,14 +64,18 @@ func (o *PortGroupOptions) oneJob(plan func(*core.Facts, *core.Plan) *PortGroup)
 	return Work{Jobs: []core.Job[*PortGroup]{{Subject: fmt.Sprintf("port group %q", o.Name), Plan: plan}}}
 }
 
-func (o *PortGroupOptions) findHosts(s *site.Site, container *site.Entity, address string) (hosts []*site.Entity, err error) {
+func (o *PortGroupOptions) findHosts(
+	s *site.Site, container *site.Entity, address string,
+) (hosts []*site.Entity, err error) {
 	if o.Cluster != "" {
-		if container, err = s.Find(container, o.Cluster, site.Cluster); err != nil {
+		container, err = s.Find(container, o.Cluster, site.Cluster)
+		if err != nil {
 			return nil, fmt.Errorf("cluster_name: %w", err)
 		}
 	}
 	if o.Hosts == nil {
-		if hosts = s.All(container, site.Host); len(hosts) == 0 && o.Cluster != "" && !o.absent() {
+		hosts = s.All(container, site.Host)
+		if len(hosts) == 0 && o.Cluster != "" && !o.absent() {
 			return nil, fmt.Errorf("cluster_name: %s has no hosts. Add one first", container)
 		}
 	}

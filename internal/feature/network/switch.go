@@ -49,7 +49,8 @@ func (o *SwitchOptions) plan(f *core.Facts, p *core.Plan, address string) *Switc
 	sameName := func(e *site.Entity) bool { return e.Name == o.Name }
 	switch {
 	case !exists && slices.ContainsFunc(s.All(s.Above(h.Ref, site.Datacenter), site.Switch), sameName):
-		p.Refuse("switch: that is the name of a distributed switch, and this module manages standard ones. Choose another name")
+		p.Refuse("switch: that is the name of a distributed switch, and this module manages standard ones. " +
+			"Choose another name")
 	case o.State != "absent":
 		return o.converge(p, h, held, exists)
 	case exists:
@@ -95,7 +96,9 @@ func (o *SwitchOptions) converge(p *core.Plan, h *host, held types.HostVirtualSw
 	}
 }
 
-func (o *SwitchOptions) edit(p *core.Plan, h *host, held types.HostVirtualSwitchSpec) (types.HostVirtualSwitchSpec, []core.Change) {
+func (o *SwitchOptions) edit(
+	p *core.Plan, h *host, held types.HostVirtualSwitchSpec,
+) (types.HostVirtualSwitchSpec, []core.Change) {
 	next, e := held, editor{spelling: standardSpelling, plan: p, own: hostPolicy(held.Policy)}
 	had := uplinksOf(held)
 	uplinks := o.wantedUplinks(p, h, had)
@@ -110,11 +113,13 @@ func (o *SwitchOptions) edit(p *core.Plan, h *host, held types.HostVirtualSwitch
 
 	teaming, order := o.Teaming.options(), &e.own.teaming
 	order.Active, order.Standby = listed(order.Active), listed(order.Standby)
-	active, standby := e.order(teaming, append(among(order.Active, uplinks), besides(uplinks, had)...), among(order.Standby, uplinks), uplinks)
+	withAdded := append(among(order.Active, uplinks), besides(uplinks, had)...)
+	active, standby := e.order(teaming, withAdded, among(order.Standby, uplinks), uplinks)
 	teaming.Active, teaming.Standby = nil, nil
 	e.editTeaming(teaming, uplinks)
 	e.setOrder(active, standby)
-	if unused := besides(uplinks, slices.Concat(active, standby)); len(unused) > 0 && o.NICs != nil && o.Teaming.Active == nil {
+	unused := besides(uplinks, slices.Concat(active, standby))
+	if len(unused) > 0 && o.NICs != nil && o.Teaming.Active == nil {
 		p.Warn("%s is neither active nor standby. To use it, list it in teaming.active_adapters", core.List(unused))
 	}
 	e.editStandardShaping(ShapingOptions{Limits: o.Shaping})
@@ -167,7 +172,8 @@ func (o *SwitchOptions) remove(f *core.Facts, p *core.Plan, s *site.Site, h *hos
 		if len(users) > 0 {
 			inUse = ", in use by " + listUsers(users)
 		}
-		p.Refuse("it is not deleted, since it has the port groups %s%s. Delete them first, with vsphere_portgroup", core.List(groups), inUse)
+		p.Refuse("it is not deleted, since it has the port groups %s%s. Delete them first, with vsphere_portgroup",
+			core.List(groups), inUse)
 	}
 	p.Do(h.removeSwitch(o.Name), deletion)
 	site.PredictNoEntry(p, h.switchEntry(o.Name), "the removal of "+switchText(o.Name))

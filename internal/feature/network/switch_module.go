@@ -21,10 +21,12 @@ var vswitchDoc = module.Doc{
 	Summary: "Manage a standard switch on a host",
 	Description: []string{
 		"Creates, changes and deletes a standard switch, through vCenter or on a licensed or free host.",
-		"Takes the options of C(vmware_vswitch). Only what the task names changes, so leaving I(nics) out keeps the uplinks.",
+		"Takes the options of C(vmware_vswitch). Only what the task names changes, " +
+			"so leaving I(nics) out keeps the uplinks.",
 	},
 	Notes: []string{
-		"A change is refused if it would leave a management adapter with no uplink that has a link, or with a larger MTU than its switch.",
+		"A change is refused if it would leave a management adapter with no uplink that has a link, " +
+			"or with a larger MTU than its switch.",
 		"A switch that has port groups is not deleted.",
 	},
 	Examples: `

@@ -49,10 +49,14 @@ func (t *SwitchTeaming) Validate(bad func(option, problem string)) {
 func (t *SwitchTeaming) options() TeamingOptions {
 	return TeamingOptions{
 		LoadBalancing: t.LoadBalancing, Detection: t.Detection, Active: t.Active, Standby: t.Standby,
-		Notify: Flag{exactly(t.Notify)}, Failback: Flag{exactly(t.Failback)}, RollingOrder: Flag{exactly(t.RollingOrder)},
+		Notify: Flag{exactly(t.Notify)}, Failback: Flag{exactly(t.Failback)},
+		RollingOrder: Flag{exactly(t.RollingOrder)},
 	}
 }
 
 func (s Security) options() SecurityOptions {
-	return SecurityOptions{Promiscuous: Flag{exactly(s.Promiscuous)}, ForgedTransmits: Flag{exactly(s.ForgedTransmits)}, MACChanges: Flag{exactly(s.MACChanges)}}
+	return SecurityOptions{
+		Promiscuous: Flag{exactly(s.Promiscuous)}, ForgedTransmits: Flag{exactly(s.ForgedTransmits)},
+		MACChanges: Flag{exactly(s.MACChanges)},
+	}
 }

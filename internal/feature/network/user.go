@@ -13,7 +13,11 @@ import (
 	"plumb.vmware/internal/site"
 )
 
-const adapterProperties = "config.network.vnic config.network.pnic config.network.proxySwitch config.virtualNicManagerInfo"
+const (
+	adapterProperties = "config.network.vnic config.network.pnic config.network.proxySwitch " +
+		"config.virtualNicManagerInfo"
+	vmProperties = "name runtime.host config.hardware.device"
+)
 
 // user is a VM or a VMkernel adapter on a port group.
 type user struct {
@@ -38,7 +42,8 @@ func listUsers(users []user) string {
 }
 
 func refuseInUse(p *core.Plan, users []user) {
-	p.Refuse("it is not deleted, since it is in use by %s. Move them to another port group, or remove them, first", listUsers(users))
+	p.Refuse("it is not deleted, since it is in use by %s. Move them to another port group, or remove them, first",
+		listUsers(users))
 }
 
 // vmsOn lists the VMs that use a network, running or not, on one host or, for a zero ref, on any.
@@ -64,9 +69,12 @@ func vmsOn(f *core.Facts, network *site.Entity, onHost site.Ref) []user {
 		}
 	}
 	for _, ref := range refs {
-		vm, _ := core.Ask(f, site.Object[mo.VirtualMachine]{Ref: ref, Properties: "name runtime.host config.hardware.device", Partial: true})
+		vm, _ := core.Ask(f, site.Object[mo.VirtualMachine]{Ref: ref, Properties: vmProperties, Partial: true})
 		if vm != nil && here(core.Or(vm.Runtime.Host, site.Ref{})) {
-			users = append(users, user{name: fmt.Sprintf("VM %q", cmp.Or(site.Unescape(vm.Name), ref.Value)), ports: portsOn(network, vm.Config)})
+			users = append(users, user{
+				name:  fmt.Sprintf("VM %q", cmp.Or(site.Unescape(vm.Name), ref.Value)),
+				ports: portsOn(network, vm.Config),
+			})
 		}
 	}
 	return users
@@ -111,7 +119,10 @@ func distributedUsers(f *core.Facts, s *site.Site, group *site.Entity, hosts []s
 		network := core.Copy(config.Network)
 		for _, vmk := range adaptersOf(network.Vnic, config.VirtualNicManagerInfo) {
 			if port := vmk.Spec.DistributedVirtualPort; port != nil && port.PortgroupKey == group.ID {
-				users = append(users, user{fmt.Sprintf("VMkernel adapter %s of %q", vmk.Device, s.Name(ref)), 1, vmk.management, linkedUplinks(network, port.SwitchUuid)})
+				users = append(users, user{
+					fmt.Sprintf("VMkernel adapter %s of %q", vmk.Device, s.Name(ref)), 1, vmk.management,
+					linkedUplinks(network, port.SwitchUuid),
+				})
 			}
 		}
 	}

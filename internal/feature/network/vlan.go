@@ -49,14 +49,16 @@ func ParseVLANs(text string) (VLANs, error) {
 		return nil, errors.New("names no VLAN: give 0 for none")
 	}
 	if last := vlans[len(vlans)-1].End; last > lastVLAN && !vlans.is(standardTrunk) {
-		return nil, fmt.Errorf("VLAN %d is out of range: use 0 to 4094, or 4095 alone for a trunk on a standard switch", last)
+		return nil, fmt.Errorf("VLAN %d is out of range: use 0 to 4094, "+
+			"or 4095 alone for a trunk on a standard switch", last)
 	}
 	return vlans, nil
 }
 
 func merged(ranges []types.NumericRange) VLANs {
 	var vlans VLANs
-	for _, r := range slices.SortedFunc(slices.Values(ranges), func(a, b types.NumericRange) int { return cmp.Compare(a.Start, b.Start) }) {
+	byStart := func(a, b types.NumericRange) int { return cmp.Compare(a.Start, b.Start) }
+	for _, r := range slices.SortedFunc(slices.Values(ranges), byStart) {
 		if n := len(vlans); n > 0 && r.Start <= vlans[n-1].End+1 {
 			vlans[n-1].End = max(vlans[n-1].End, r.End)
 		} else {

@@ -17,7 +17,9 @@ func TestParseVLANs(t *testing.T) {
 		require.NoError(t, err, text)
 		require.Equal(t, want, vlans.String())
 	}
-	for _, text := range []string{"", ",", "-1", "4096", "1-4095", "1,4095", "9-1", "1-", "1-2-3", "1 2", "10.5", "ten", "99999999999999999999"} {
+	for _, text := range []string{
+		"", ",", "-1", "4096", "1-4095", "1,4095", "9-1", "1-", "1-2-3", "1 2", "10.5", "ten", "99999999999999999999",
+	} {
 		_, err := ParseVLANs(text)
 		require.Error(t, err, text)
 	}
