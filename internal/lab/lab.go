@@ -11,6 +11,7 @@ import (
 	"plumb.vmware/internal/lab/event"
 	"plumb.vmware/internal/lab/filemanager"
 	"plumb.vmware/internal/lab/fixture"
+	"plumb.vmware/internal/lab/hostconfig"
 	"plumb.vmware/internal/lab/hostd"
 	"plumb.vmware/internal/lab/inventory"
 	"plumb.vmware/internal/lab/kernel"
@@ -108,6 +109,7 @@ func install(l *kernel.Lab) {
 	storage.Install(l)
 	event.Install(l)
 	networking.Install(l)
+	hostconfig.Install(l)
 	inventory.Install(l)
 	permission.Install(l)
 	filemanager.Install(l)

@@ -4,6 +4,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/lab/fixture"
+	"plumb.vmware/internal/lab/hostconfig"
 	"plumb.vmware/internal/lab/storage"
 	"plumb.vmware/internal/lab/storagedrs"
 )
@@ -66,6 +67,11 @@ func (l *Lab) AddOpaqueNetwork(name string, hostNames ...string) (types.ManagedO
 // DisconnectHost cuts a host off from vCenter: it reports no config, its network calls fail with HostNotConnected, and
 // its VMs read as disconnected and refuse writes.
 func (l *Lab) DisconnectHost(name string) error { return fixture.DisconnectHost(l.kernel, name) }
+
+// NTPServersInUse returns the servers that a host's NTP service read when it started, or nil if it is stopped.
+func (l *Lab) NTPServersInUse(host string) ([]string, error) {
+	return hostconfig.NTPServersInUse(l.kernel, host)
+}
 
 // SetDRS turns a cluster's DRS on or off.
 func (l *Lab) SetDRS(clusterName string, enabled bool) error {

@@ -16,7 +16,7 @@ import (
 // cliOption is an option of an esxcli command. The same letter means different things in different commands.
 type cliOption struct {
 	short, long string
-	kind        string // text, number, boolean, or switch for one that takes no value
+	kind        string // text, list for text that may be repeated, number, boolean, or switch for one that takes no value
 	required    bool
 }
 
@@ -39,6 +39,7 @@ func Install(l *kernel.Lab) {
 	installNetwork(l)
 	installPolicy(l)
 	installStorage(l)
+	installNTP(l)
 	installPermission(l)
 }
 
@@ -124,6 +125,9 @@ func (c cliCommand) parse(words []string) (cliOptions, error) {
 			return nil, cliErrorf("Error: Argument type mismatch. Expecting %s for --%s. Got '%s'", option.kind,
 				option.long, value)
 		}
+		if option.kind == "list" && given.has(option.long) {
+			value = given[option.long] + "\x00" + value
+		}
 		given[option.long] = value
 	}
 	for _, option := range c.options {
@@ -136,7 +140,7 @@ func (c cliCommand) parse(words []string) (cliOptions, error) {
 
 func (o cliOption) accepts(value string) bool {
 	_, isBoolean := hostd.BooleanWord[strings.ToLower(value)]
-	return o.kind == "text" || o.kind == "number" && hostd.IntegerWord.MatchString(value) ||
+	return o.kind == "text" || o.kind == "list" || o.kind == "number" && hostd.IntegerWord.MatchString(value) ||
 		o.kind != "number" && isBoolean
 }
 
@@ -151,6 +155,11 @@ func (o cliOptions) number(name string) int64 {
 
 func (o cliOptions) list(name string) []string {
 	return strings.FieldsFunc(o[name], func(r rune) bool { return r == ',' })
+}
+
+// repeated returns each value of an option that may be given more than once.
+func (o cliOptions) repeated(name string) []string {
+	return strings.FieldsFunc(o[name], func(r rune) bool { return r == 0 })
 }
 
 // setFlag overrides a setting if its option was given.

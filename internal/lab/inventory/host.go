@@ -5,6 +5,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"plumb.vmware/internal/lab/hostconfig"
 	"plumb.vmware/internal/lab/kernel"
 	"plumb.vmware/internal/lab/networking"
 	"plumb.vmware/internal/lab/vim"
@@ -48,6 +49,7 @@ func AddHost(l *kernel.Lab, compute *mo.ComputeResource, name string) *mo.HostSy
 	networking.JoinNetwork(l, host, networking.StandardNetwork(l, l.DatacenterOf(host.Self), "VM Network"))
 	networking.AddManagementNetwork(host)
 	addAutoStarter(l, host)
+	hostconfig.Add(l, host)
 	return host
 }
 

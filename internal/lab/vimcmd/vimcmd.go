@@ -42,6 +42,7 @@ func Install(l *kernel.Lab) {
 	installPool(l)
 	installAutostart(l)
 	installAuth(l)
+	installOption(l)
 	hostd.AddTool(l, "vim-cmd", vimCmd)
 	hostd.AddTool(l, "vmware", printVersion)
 	addVerb(l, "vimsvc/license", "", showLicense, "show")
