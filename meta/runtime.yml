@@ -6,6 +6,7 @@ action_groups:
     - esxi_fleet
     - esxi_guest
     - esxi_guest_info
+    - esxi_host
     - esxi_resource_pool
     - esxi_snapshot
     - esxi_vswitch
@@ -22,6 +23,8 @@ plugin_routing:
     esxi_guest:
       action_plugin: plumb.vmware.plumb
     esxi_guest_info:
+      action_plugin: plumb.vmware.plumb
+    esxi_host:
       action_plugin: plumb.vmware.plumb
     esxi_resource_pool:
       action_plugin: plumb.vmware.plumb

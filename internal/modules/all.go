@@ -8,6 +8,7 @@ import (
 	"plumb.vmware/internal/feature/folder"
 	"plumb.vmware/internal/feature/guest"
 	"plumb.vmware/internal/feature/guestinfo"
+	"plumb.vmware/internal/feature/host"
 	"plumb.vmware/internal/feature/inventory"
 	"plumb.vmware/internal/feature/network"
 	"plumb.vmware/internal/feature/pool"
@@ -30,6 +31,7 @@ func All() []modutil.Module {
 		network.SwitchModule(Connect),
 		snapshot.Module(Connect),
 		file.Module(Connect),
+		host.Module(Connect),
 	}
 }
 

@@ -55,6 +55,7 @@ func New(t testing.TB, options lab.Options) *Rig {
 		vars["HOST"], vars["DVSWITCH"] = "DC0_C0_H0", "DVS0"
 		vars["USER"] = `LAB\ops`
 	}
+	vars["SPARE_HOST"] = vars["HOST"]
 	return &Rig{T: t, Mode: options.Mode, Lab: l, Admin: l.Admin(), Env: l.Env(), Vars: vars}
 }
 

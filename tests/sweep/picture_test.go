@@ -33,9 +33,10 @@ type power struct {
 
 // shown lists the properties in a picture, by type.
 var shown = map[string]string{
-	"ManagedEntity":               "name parent permission customValue",
-	"VirtualMachine":              "config runtime.powerState runtime.question resourcePool parentVApp snapshot guest.hostName",
-	"HostSystem":                  "config.network.vswitch config.network.portgroup config.autoStart",
+	"ManagedEntity":  "name parent permission customValue",
+	"VirtualMachine": "config runtime.powerState runtime.question resourcePool parentVApp snapshot guest.hostName",
+	"HostSystem": "config.network.vswitch config.network.portgroup config.autoStart " +
+		"config.dateTimeInfo config.service config.option",
 	"ResourcePool":                "config",
 	"VirtualApp":                  "vAppConfig parentFolder",
 	"DistributedVirtualPortgroup": "config",

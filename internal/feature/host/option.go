@@ -1,0 +1,183 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/modutil"
+	"plumb.vmware/internal/secret"
+	"plumb.vmware/internal/site"
+)
+
+// option is a value of a host's option manager. Those of vCenter's agent have no declared type.
+type option struct {
+	key      string
+	value    any
+	declared types.BaseOptionType
+}
+
+// options are a host's, by key in lower case.
+type options map[string]option
+
+func (h *host) options() options {
+	manager := core.Or(h.managers.AdvancedOption, site.Ref{})
+	if manager.Value == "" {
+		return nil
+	}
+	query := site.Object[mo.OptionManager]{Ref: manager, Properties: "supportedOption", Partial: true}
+	supported, _ := core.Ask(h.facts, readOnce[mo.OptionManager]{Object: query})
+	declared := map[string]types.BaseOptionType{}
+	for _, definition := range core.Copy(supported).SupportedOption {
+		declared[definition.Key] = definition.OptionType
+	}
+	all := options{}
+	for _, setting := range read[mo.OptionManager](h, &manager, "setting").Setting {
+		held := setting.GetOptionValue()
+		all[strings.ToLower(held.Key)] = option{held.Key, held.Value, declared[held.Key]}
+	}
+	return all
+}
+
+// find ignores letter case, and also takes esxcli's spelling, /UserVars/SuppressShellWarning.
+func (all options) find(name string) (option, error) {
+	key := strings.ToLower(strings.TrimSpace(name))
+	if strings.HasPrefix(key, "/") {
+		key = strings.ReplaceAll(strings.Trim(key, "/"), "/", ".")
+	}
+	if found, ok := all[key]; ok {
+		return found, nil
+	}
+	group, _, _ := strings.Cut(key, ".")
+	var near []string
+	for _, other := range slices.Sorted(maps.Keys(all)) {
+		if strings.HasPrefix(other, group+".") || strings.HasSuffix(other, "."+key[strings.LastIndex(key, ".")+1:]) {
+			near = append(near, all[other].key)
+		}
+	}
+	return option{}, fmt.Errorf("the host has no setting %q; similar ones are %s", name, core.List(near))
+}
+
+// change returns what a task's value comes to. What the host already has is never refused.
+func (o option) change(given any) (value any, differs bool, err error) {
+	if given == nil {
+		return nil, false, nil
+	}
+	value, err = o.convert(given)
+	if err != nil {
+		return nil, false, err
+	}
+	held, isText := o.value.(string)
+	if value == o.value || isText && secret.Same(held, fmt.Sprint(value)) {
+		return nil, false, nil
+	}
+	return value, true, o.check(value)
+}
+
+// convert gives a task's value the type that the host declares, or else that of the value it has.
+func (o option) convert(given any) (any, error) {
+	switch given.(type) {
+	case []any, map[string]any:
+		return nil, errors.New("must be one value, not a list or a mapping")
+	}
+	text := fmt.Sprint(given)
+	switch declared := o.declared.(type) {
+	case *types.ChoiceOption:
+		return choose(declared, text)
+	case *types.StringOption:
+		return text, nil
+	case *types.BoolOption:
+		return parse[bool](given, "true or false")
+	case *types.IntOption:
+		return parse[int32](flagAsNumber(given, declared.Max == 1), wholeNumber(declared.Min, declared.Max))
+	case *types.LongOption:
+		return parse[int64](flagAsNumber(given, declared.Max == 1), wholeNumber(declared.Min, declared.Max))
+	}
+	switch o.value.(type) {
+	case string:
+		return text, nil
+	case bool:
+		return parse[bool](given, "true or false")
+	case int32:
+		return parse[int32](given, wholeNumber(math.MinInt32, math.MaxInt32))
+	case int64:
+		return parse[int64](given, "a whole number")
+	}
+	return nil, errors.New("has a type that this module cannot write. Set it in the vSphere client")
+}
+
+func (o option) check(value any) error {
+	if o.declared != nil && core.Or(o.declared.GetOptionType().ValueIsReadonly, false) {
+		return errors.New("is read-only. Leave it out")
+	}
+	text, isText := value.(string)
+	if isText && !site.FitsXML(text) {
+		return errors.New("holds a control character: take it out")
+	}
+	switch declared := o.declared.(type) {
+	case *types.IntOption:
+		return within(value.(int32), declared.Min, declared.Max)
+	case *types.LongOption:
+		return within(value.(int64), declared.Min, declared.Max)
+	case *types.BoolOption:
+		if !declared.Supported {
+			return errors.New("is not supported on this host. Leave it out")
+		}
+	case *types.StringOption:
+		// Hosts write * or ** for any character.
+		valid := declared.ValidCharacters
+		if strings.Trim(valid, "*") != "" && strings.Trim(text, valid) != "" {
+			return fmt.Errorf("may hold only the characters %q", valid)
+		}
+	}
+	return nil
+}
+
+// parse reads a value as any option of that type is read.
+func parse[T bool | int32 | int64](given any, expected string) (any, error) {
+	var into struct {
+		Value *T `arg:"value"`
+	}
+	if err := modutil.Decode(map[string]any{"value": given}, &into); err != nil || into.Value == nil {
+		return nil, errors.New("must be " + expected)
+	}
+	return *into.Value, nil
+}
+
+// flagAsNumber is for the many switches that a host declares as a number from 0 to 1.
+func flagAsNumber(given any, isSwitch bool) any {
+	if flag, ok := given.(bool); ok && isSwitch {
+		return map[bool]string{false: "0", true: "1"}[flag]
+	}
+	return given
+}
+
+func wholeNumber[N int | int32 | int64](low, high N) string {
+	return fmt.Sprintf("a whole number from %d to %d", low, high)
+}
+
+func within[N int32 | int64](value, low, high N) error {
+	if value < low || value > high {
+		return fmt.Errorf("%d is out of range: give %s", value, wholeNumber(low, high))
+	}
+	return nil
+}
+
+func choose(declared *types.ChoiceOption, text string) (any, error) {
+	var keys []string
+	for _, choice := range declared.ChoiceInfo {
+		key := choice.GetElementDescription().Key
+		if strings.EqualFold(key, strings.TrimSpace(text)) {
+			return key, nil
+		}
+		keys = append(keys, key)
+	}
+	return nil, fmt.Errorf("must be one of %s", core.List(keys))
+}
