@@ -32,13 +32,6 @@ func CheckName(name string) error {
 	return nil
 }
 
-// FitsXML reports whether text reaches the server as it is. XML has no way to write most control characters.
-func FitsXML(text string) bool {
-	return !strings.ContainsFunc(text, func(r rune) bool {
-		return r < ' ' && !strings.ContainsRune("\t\n\r", r) || r == 0xFFFE || r == 0xFFFF
-	})
-}
-
 // SplitPrincipal takes DOMAIN\login and login@domain apart. A local account has no domain.
 func SplitPrincipal(text string) (domain, login string) {
 	if domain, login, ok := strings.Cut(text, `\`); ok {

@@ -117,9 +117,9 @@ func (o option) check(value any) error {
 	if o.declared != nil && core.Or(o.declared.GetOptionType().ValueIsReadonly, false) {
 		return errors.New("is read-only. Leave it out")
 	}
-	text, isText := value.(string)
-	if isText && !site.FitsXML(text) {
-		return errors.New("holds a control character: take it out")
+	text, _ := value.(string)
+	if err := site.CheckText(text); err != nil {
+		return err
 	}
 	switch declared := o.declared.(type) {
 	case *types.IntOption:

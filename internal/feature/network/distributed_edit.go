@@ -20,9 +20,8 @@ func (d *distributed) edit() {
 			"Use in_traffic_shaping and out_traffic_shaping", d.vswitch)
 	}
 	d.editVLAN(taggingOf(defaults.Vlan))
-	described := core.Set(&d.Edit, "portgroup_description", &d.config.Description, d.Description)
-	if described && !site.FitsXML(d.config.Description) {
-		d.plan.Refuse("portgroup_description: holds a control character: take it out")
+	if core.Set(&d.Edit, "portgroup_description", &d.config.Description, d.Description) {
+		d.plan.Refused("portgroup_description", site.CheckText(d.config.Description))
 	}
 	d.editPorts()
 	d.editMACPolicy(old)

@@ -2,6 +2,7 @@
 package network
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -73,12 +74,7 @@ func (o *PortGroupOptions) Validate(bad func(option, problem string)) {
 }
 
 // checkName refuses the name of a new port group before the server does, or stores another.
-func checkName(name string) error {
-	if !site.FitsXML(name) {
-		return errors.New("holds a control character: take it out")
-	}
-	return site.CheckName(name)
-}
+func checkName(name string) error { return cmp.Or(site.CheckName(name), site.CheckText(name)) }
 
 func (o *PortGroupOptions) absent() bool { return o.State == "absent" }
 

@@ -63,7 +63,7 @@ func (o *SwitchOptions) plan(f *core.Facts, p *core.Plan, address string) *Switc
 func (o *SwitchOptions) converge(p *core.Plan, h *host, held types.HostVirtualSwitchSpec, exists bool) *Switch {
 	if !exists {
 		unfit := strings.Contains(o.Name, "/") || strings.ContainsFunc(o.Name, unicode.IsControl)
-		if len(o.Name) > longestSwitchName || unfit || !site.FitsXML(o.Name) {
+		if len(o.Name) > longestSwitchName || unfit || site.CheckText(o.Name) != nil {
 			p.Refuse("switch: a host takes a name of at most %d bytes, with no slash or control character. "+
 				"Choose another", longestSwitchName)
 		}
