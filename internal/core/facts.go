@@ -49,6 +49,8 @@ type Applied struct {
 	Action
 	// Created is the object that the step made, if any.
 	Created Ref
+	// TimedOut is set for a wait that ended with ErrTimedOut.
+	TimedOut bool
 }
 
 // Failure is a step that returned an error.

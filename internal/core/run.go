@@ -172,11 +172,12 @@ func (j *run) apply(ctx context.Context, action Action) error {
 	}
 	j.progress(action.Step.String())
 	created, err := j.runner.Writer.Apply(ctx, action.Step)
-	if err != nil {
+	timedOut := IsWait(action.Step) && errors.Is(err, ErrTimedOut)
+	if err != nil && !timedOut {
 		j.facts.Failed = &Failure{Step: action.Step, Unsure: errors.Is(err, ErrUnsure)}
 		return fmt.Errorf("%s: %w", action.Step, err)
 	}
-	j.record(Applied{action, created})
+	j.record(Applied{action, created, timedOut})
 	return nil
 }
 

@@ -24,6 +24,8 @@ var (
 	ErrStale = errors.New("the server changed meanwhile")
 	// ErrBusy is ErrStale for an object that another task holds. It is worth a long wait.
 	ErrBusy = fmt.Errorf("another task is running: %w", ErrStale)
+	// ErrTimedOut ends a wait without failing the job. The planner finds it in Applied, and decides what follows.
+	ErrTimedOut = errors.New("timed out")
 	// ErrUnsure means that the step was sent, and its end was not seen.
 	ErrUnsure = errors.New("the outcome is unknown")
 	// ErrPartial is ErrUnsure for a step that ended after doing only some of its work.

@@ -21,6 +21,7 @@ var (
 	faultKinds = map[string]error{
 		"TaskInProgress": core.ErrBusy, "ConcurrentAccess": core.ErrStale, "DuplicateName": core.ErrStale, "AlreadyExists": core.ErrStale,
 		"FileAlreadyExists": core.ErrStale, "ManagedObjectNotFound": core.ErrStale, "NotFound": core.ErrStale, "InvalidPowerState": core.ErrStale,
+		"ToolsUnavailable": core.ErrStale,
 	}
 )
 
@@ -57,6 +58,10 @@ func vimError(verb string, out output) error {
 	err := fmt.Errorf("%s: %s (%s)", tool, text, name[1])
 	if kind := faultKinds[name[1]]; kind != nil {
 		return core.Mark(err, kind)
+	}
+	// The one argument that these can get wrong is the id of a snapshot that another task has removed.
+	if name[1] == "InvalidArgument" && (verb == "vmsvc/snapshot.remove" || verb == "vmsvc/snapshot.revert") {
+		return core.Mark(err, core.ErrStale)
 	}
 	return err
 }

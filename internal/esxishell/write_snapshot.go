@@ -2,8 +2,9 @@ package esxishell
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
@@ -23,30 +24,23 @@ func snapshotFits(s step.TakeSnapshot) error {
 	return nil
 }
 
+// idLine matches a line of vmsvc/snapshot.get, or one of a description that looks like it.
+var idLine = regexp.MustCompile(`(?m)^-+Snapshot Id *: ([0-9]+) *$`)
+
+// takeSnapshot looks and takes under the VM's lock, so that two tasks never make two of a name.
 func (w *Writer) takeSnapshot(ctx context.Context, s step.TakeSnapshot) error {
-	_, err := w.vimCmd(ctx, snapshotCreate, snapshotArgs(s)...)
-	return err
-}
-
-func (w *Writer) revertToSnapshot(ctx context.Context, s step.RevertToSnapshot) error {
-	const keepPowerState = "0"
-	_, err := w.vimCmd(ctx, "vmsvc/snapshot.revert", s.VM.Ref.Value, fmt.Sprint(s.Number), keepPowerState)
-	return err
-}
-
-func withoutChildren(s step.RemoveSnapshot) error {
-	if s.Children {
-		return errors.New("vim-cmd leaves a snapshot's children in place")
+	known := []string{"none"}
+	for _, snapshot := range s.Known {
+		known = append(known, fmt.Sprint(snapshot.Id))
+		for _, match := range idLine.FindAllStringSubmatch(snapshot.Description, -1) {
+			known = append(known, match[1])
+		}
 	}
-	return nil
-}
-
-func (w *Writer) removeSnapshot(ctx context.Context, s step.RemoveSnapshot) error {
-	_, err := w.vimCmd(ctx, "vmsvc/snapshot.remove", s.VM.Ref.Value, fmt.Sprint(s.Number))
-	return err
-}
-
-func (w *Writer) removeAllSnapshots(ctx context.Context, s step.RemoveAllSnapshots) error {
-	_, err := w.vimCmd(ctx, "vmsvc/snapshot.removeall", s.VM.Ref.Value)
-	return err
+	t := &transaction{}
+	t.lockVM(s.VM.Ref)
+	t.require("another snapshot has been taken meanwhile",
+		"! vim-cmd vmsvc/snapshot.get %s | grep -E %s | grep -qvE %s",
+		s.VM.Ref.Value, strings.TrimPrefix(idLine.String(), "(?m)"), ": ("+strings.Join(known, "|")+") *$")
+	t.vimCmd(snapshotCreate, snapshotArgs(s)...)
+	return w.send(ctx, t)
 }

@@ -29,11 +29,12 @@ func (w *Writer) markResume(ctx context.Context, s step.MarkResume) error {
 	if err != nil {
 		return err
 	}
-	format := "rm -f %s"
+	file := path.Join(path.Dir(vmxPath), step.ResumeFile)
+	command := script("rm -f %s", file)
 	if s.Set {
-		format = "echo poweredOn > %s"
+		command = script("printf %s %s %s > %s", `%s\n`, step.ResumeValue, s.Owner, file)
 	}
-	_, err = w.run(ctx, script(format, path.Join(path.Dir(vmxPath), step.ResumeFile)))
+	_, err = w.run(ctx, command)
 	return err
 }
 

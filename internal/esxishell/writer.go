@@ -62,9 +62,6 @@ func (w *Writer) stepTable() step.Table {
 	step.Do(t, w.deleteFile)
 
 	step.Do(t, w.takeSnapshot, snapshotFits)
-	step.Do(t, w.revertToSnapshot)
-	step.Do(t, w.removeSnapshot, withoutChildren)
-	step.Do(t, w.removeAllSnapshots)
 	return t
 }
 

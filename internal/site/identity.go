@@ -79,6 +79,14 @@ func (id *Identity) endsInVAppOf(vm *VM) bool {
 		Scope{Datacenter: id.Datacenter, Folder: "/" + folder}.Holds(vm.Near, vm.Home())
 }
 
+// InSubfolders returns the VMs that the options would name, if the folder took in those below it.
+func (id *Identity) InSubfolders(f *core.Facts) []*VM {
+	_, outside := id.Matches(f)
+	return slices.DeleteFunc(outside, func(vm *VM) bool {
+		return !slices.ContainsFunc(vm.Near.lineage(vm.Home()), func(e *Entity) bool { return id.Holds(vm.Near, e.Ref) })
+	})
+}
+
 // Find returns the one VM that the options name, or nil if there is none or the facts are Waiting.
 func (id *Identity) Find(f *core.Facts) (*VM, error) {
 	found, _ := id.Matches(f)

@@ -93,6 +93,9 @@ func (vm *VM) Off() bool { return vm.Runtime.PowerState == types.VirtualMachineP
 // Running reports whether the VM is powered on.
 func (vm *VM) Running() bool { return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOn }
 
+// Boot changes when the VM is powered off or on.
+func (vm *VM) Boot() string { return step.Boot(vm.Runtime.BootTime) }
+
 // ToolsRunning reports whether the guest can be asked to shut down.
 func (vm *VM) ToolsRunning() bool {
 	return vm.Running() && vm.Guest.ToolsRunningStatus != "" &&

@@ -3,11 +3,8 @@ package step
 import (
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/vmware/govmomi/vim25/types"
-
-	"plumb.vmware/internal/core"
 )
 
 // VM is the virtual machine that a step works on.
@@ -94,88 +91,6 @@ func (s Upgrade) String() string { return "upgrade to " + s.Version }
 // ID implements core.Step.
 func (s Upgrade) ID() string { return s.VM.Ref.Value }
 
-// PowerOp is a change of power.
-type PowerOp string
-
-// The changes of power. Shutdown and Reboot ask the guest, and return before it is done.
-const (
-	PowerOn  PowerOp = "power on"
-	PowerOff PowerOp = "power off"
-	Suspend  PowerOp = "suspend"
-	Reset    PowerOp = "reset"
-	Shutdown PowerOp = "shut the guest down"
-	Reboot   PowerOp = "reboot the guest"
-)
-
-// Power changes a VM's power.
-type Power struct {
-	VM VM
-	Op PowerOp
-	// Customizing says that this power-on starts a customization that was staged.
-	Customizing bool
-	// Restart says that this stop only serves other changes, and that the plan starts the VM again.
-	Restart bool
-}
-
-// BeginsRestart is for core.BeginsRestart.
-func (s Power) BeginsRestart() bool { return s.Restart }
-
-// EndsRestart is for core.EndsRestart.
-func (s Power) EndsRestart() bool { return s.Op == PowerOn }
-
-// AwaitEffect lets a job that fails learn whether its guest has stopped.
-func (s Power) AwaitEffect(limit time.Duration) (wait Step, pending string) {
-	if s.Op != Shutdown {
-		return nil, ""
-	}
-	return AwaitPowerOff{VM: s.VM, Timeout: limit}, "The guest was asked to shut down, and may yet stop"
-}
-
-func (s Power) String() string { return string(s.Op) }
-
-// ID implements core.Step.
-func (s Power) ID() string { return s.VM.Ref.Value + " " + string(s.Op) }
-
-// The mark of a VM that must be powered on again, should the task be killed while it is off. The API
-// writer sets the key. The shell cannot edit a running VM, so it puts the file beside the .vmx.
-const (
-	ResumeKey  = "plumb.resume"
-	ResumeFile = "plumb.resume"
-)
-
-// MarkResume sets or clears that mark.
-type MarkResume struct {
-	VM  VM
-	Set bool
-}
-
-func (s MarkResume) String() string {
-	if s.Set {
-		return "note that it is to be running"
-	}
-	return "clear the note that it is to be running"
-}
-
-// ID implements core.Step.
-func (s MarkResume) ID() string { return fmt.Sprint(s.VM.Ref.Value, " ", s.Set) }
-
-// MarkTemplate turns a VM into a template, or back into a VM in Place.Pool.
-type MarkTemplate struct {
-	VM       VM
-	Template bool
-	Place
-}
-
-func (s MarkTemplate) String() string {
-	if s.Template {
-		return "turn into a template"
-	}
-	return "turn into a VM"
-}
-
-// ID implements core.Step.
-func (s MarkTemplate) ID() string { return fmt.Sprint(s.VM.Ref.Value, " ", s.Template) }
-
 // MoveVM puts a VM into a resource pool or vApp. The shell has to register it again, and so needs it
 // off and returns a new reference.
 type MoveVM struct {
@@ -188,7 +103,7 @@ func (MoveVM) String() string { return "move to the resource pool" }
 // ID implements core.Step.
 func (s MoveVM) ID() string { return s.VM.Name + " " + s.Pool.Value }
 
-// RemoveVM takes a powered-off VM out of the inventory, and unless KeepFiles is set deletes it with every attached disk.
+// RemoveVM takes a powered-off VM out of the inventory. Unless KeepFiles is set, it deletes every attached disk.
 type RemoveVM struct {
 	VM        VM
 	KeepFiles bool
@@ -207,29 +122,6 @@ func (s RemoveVM) ID() string { return s.VM.Ref.Value }
 // Destroys is for core.Destroys.
 func (s RemoveVM) Destroys() bool { return !s.KeepFiles }
 
-// Customize stages guest customization for the next power-on.
-type Customize struct {
-	VM   VM
-	Spec types.CustomizationSpec
-}
-
-func (Customize) String() string { return "stage guest customization" }
-
-// ID implements core.Step.
-func (s Customize) ID() string { return s.VM.Ref.Value }
-
-// SetCustomValue sets one of vCenter's custom attributes.
-type SetCustomValue struct {
-	VM          VM
-	Field       int32
-	Name, Value string
-}
-
-func (s SetCustomValue) String() string { return fmt.Sprintf("set custom attribute %q", s.Name) }
-
-// ID implements core.Step.
-func (s SetCustomValue) ID() string { return s.Name }
-
 // SetAutostart replaces a VM's entry in its host's start-up list. An entry with the start action "none" is off.
 type SetAutostart struct {
 	VM      VM
@@ -243,41 +135,3 @@ func (SetAutostart) String() string { return "set autostart" }
 
 // ID implements core.Step.
 func (s SetAutostart) ID() string { return s.VM.Ref.Value }
-
-// AwaitPowerOff waits for a guest that was asked to shut down. With Lenient, running out of time is no error.
-type AwaitPowerOff struct {
-	core.Wait
-	VM      VM
-	Timeout time.Duration
-	Lenient bool
-}
-
-func (AwaitPowerOff) String() string { return "wait for the guest to stop" }
-
-// ID implements core.Step.
-func (s AwaitPowerOff) ID() string { return s.VM.Ref.Value }
-
-// AwaitAddress waits until the guest reports a routable address on one of the VM's NICs.
-type AwaitAddress struct {
-	core.Wait
-	VM      VM
-	Timeout time.Duration
-}
-
-func (AwaitAddress) String() string { return "wait for an IP address" }
-
-// ID implements core.Step.
-func (s AwaitAddress) ID() string { return s.VM.Ref.Value }
-
-// AwaitCustomization waits for the end of the customization that the latest power-on started.
-type AwaitCustomization struct {
-	core.Wait
-	VM      VM
-	Timeout time.Duration
-	Option  string // the one that sets Timeout
-}
-
-func (AwaitCustomization) String() string { return "wait for guest customization" }
-
-// ID implements core.Step.
-func (s AwaitCustomization) ID() string { return s.VM.Ref.Value }

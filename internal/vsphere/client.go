@@ -79,7 +79,7 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	if err := c.prepare(c.soap.DefaultTransport(), config.Host, config.Trust); err != nil {
 		return nil, err
 	}
-	c.soap.Transport = sieve{c.soap.Transport}
+	c.soap.Transport = nameFilter{c.soap.Transport}
 	var err error
 	if c.content, err = methods.GetServiceContent(ctx, c.read); err != nil {
 		return nil, c.unreachable(err)

@@ -75,7 +75,8 @@ func sortWriteFault(err error) error {
 	case *types.TaskInProgress, *types.VAppTaskInProgress:
 		return core.Mark(err, core.ErrBusy)
 	case *types.ConcurrentAccess, *types.DuplicateName, *types.AlreadyExists, *types.FileAlreadyExists,
-		*types.ManagedObjectNotFound, *types.NotFound, *types.InvalidPowerState:
+		*types.ManagedObjectNotFound, *types.NotFound, *types.InvalidPowerState,
+		*types.ToolsUnavailable, *types.CustomizationPending:
 		return core.Mark(err, core.ErrStale)
 	}
 	return err

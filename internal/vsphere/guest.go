@@ -21,7 +21,9 @@ import (
 var errTooLong = errors.New("timed out")
 
 // watchVM polls some properties of a VM until done accepts them, or fails with errTooLong.
-func (c *Client) watchVM(ctx context.Context, vm ref, paths string, timeout time.Duration, done func(*mo.VirtualMachine) (bool, error)) error {
+func (c *Client) watchVM(
+	ctx context.Context, vm ref, paths string, timeout time.Duration, done func(*site.VM) bool,
+) error {
 	return poll(ctx, func(waited time.Duration) (bool, error) {
 		now, err := readOne[mo.VirtualMachine](ctx, c, vm, paths)
 		if err != nil {
@@ -30,45 +32,60 @@ func (c *Client) watchVM(ctx context.Context, vm ref, paths string, timeout time
 		if now == nil {
 			return false, errors.New("the VM has been deleted")
 		}
-		finished, err := done(now)
-		if !finished && err == nil && waited >= timeout {
-			err = errTooLong
+		finished := done(&site.VM{Runtime: now.Runtime, Guest: core.Or(now.Guest, types.GuestInfo{})})
+		if !finished && waited >= timeout {
+			return false, errTooLong
 		}
-		return finished, err
+		return finished, nil
 	})
 }
 
+// Somebody else may stop and start a VM between two polls, which only its boot time shows.
+const bootProperties = "runtime.powerState runtime.bootTime"
+
 func (c *Client) awaitPowerOff(ctx context.Context, s step.AwaitPowerOff) error {
-	err := c.watchVM(ctx, s.VM.Ref, "runtime.powerState", s.Timeout, func(vm *mo.VirtualMachine) (bool, error) {
-		return vm.Runtime.PowerState == types.VirtualMachinePowerStatePoweredOff, nil
+	err := c.watchVM(ctx, s.VM.Ref, bootProperties, s.Timeout, func(vm *site.VM) bool {
+		return vm.Off() || vm.Boot() != s.Boot
 	})
 	switch {
 	case errors.Is(err, errTooLong) && s.Lenient:
-		return nil
+		return core.ErrTimedOut
 	case errors.Is(err, errTooLong):
-		return fmt.Errorf("it was still running after %s, and may yet stop. Raise shutdown_timeout, or set force to cut the power then", s.Timeout)
+		return fmt.Errorf("it was still running after %s, and may yet stop. "+
+			"Raise shutdown_timeout, or set force to cut the power then", s.Timeout)
 	case err != nil:
 		return core.Mark(err, core.ErrUnsure)
 	}
 	return nil
 }
 
-func (c *Client) awaitAddress(ctx context.Context, s step.AwaitAddress) error {
-	tools := ""
-	err := c.watchVM(ctx, s.VM.Ref, "guest runtime.powerState", s.Timeout, func(vm *mo.VirtualMachine) (bool, error) {
-		if vm.Runtime.PowerState != types.VirtualMachinePowerStatePoweredOn {
-			return false, errors.New("the VM has stopped. Look at its console")
-		}
-		guest := core.Or(vm.Guest, types.GuestInfo{})
-		v4, v6 := site.Addresses(guest)
-		tools = guest.ToolsRunningStatus
-		return v4+v6 != "", nil
+func (c *Client) awaitTools(ctx context.Context, s step.AwaitTools) error {
+	err := c.watchVM(ctx, s.VM.Ref, bootProperties+" guest.toolsRunningStatus", s.Timeout, func(vm *site.VM) bool {
+		return vm.ToolsRunning() || !vm.Running() || vm.Boot() != s.Boot
 	})
 	if errors.Is(err, errTooLong) {
-		return fmt.Errorf("the guest reported none on its NICs in %s (Tools: %s). Check that VMware Tools runs and a NIC is connected, or raise wait_for_ip_address_timeout",
-			s.Timeout, cmp.Or(tools, "unknown"))
+		return core.ErrTimedOut
 	}
 	return err
+}
+
+// awaitAddress outlasts a stop, which may be half of another task's restart.
+func (c *Client) awaitAddress(ctx context.Context, s step.AwaitAddress) error {
+	var last *site.VM
+	err := c.watchVM(ctx, s.VM.Ref, "guest runtime.powerState", s.Timeout, func(vm *site.VM) bool {
+		last = vm
+		v4, v6 := site.Addresses(vm.Guest)
+		return vm.Running() && v4+v6 != ""
+	})
+	switch {
+	case !errors.Is(err, errTooLong):
+		return err
+	case !last.Running():
+		return errors.New("the VM has stopped. Look at its console")
+	}
+	return fmt.Errorf("the guest reported none on its NICs in %s (Tools: %s). "+
+		"Check that VMware Tools runs and a NIC is connected, or raise wait_for_ip_address_timeout",
+		s.Timeout, cmp.Or(last.Guest.ToolsRunningStatus, "unknown"))
 }
 
 // A filter matches only an event's own type, so each kind of failure is listed.

@@ -13,8 +13,9 @@ import (
 )
 
 // Of runtime, only these: the whole of it lists every CPU feature.
-const vmProperties = `name parent parentVApp resourcePool config guest snapshot layoutEx.file customValue permission network datastore
-	runtime.powerState runtime.connectionState runtime.host runtime.question runtime.consolidationNeeded runtime.dasVmProtection`
+const vmProperties = `name parent parentVApp resourcePool config guest snapshot layoutEx.file customValue permission
+	network datastore runtime.powerState runtime.bootTime runtime.connectionState runtime.host runtime.question
+	runtime.consolidationNeeded runtime.dasVmProtection`
 
 const vmsPerRequest = 500
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/vmware/govmomi/vim25/methods"
-	"github.com/vmware/govmomi/vim25/soap"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
@@ -14,10 +13,13 @@ import (
 )
 
 func (c *Client) createVM(ctx context.Context, s step.CreateVM) (ref, error) {
+	host := core.Given(s.Host)
 	if s.Pool.Type == "VirtualApp" {
-		return runTask(ctx, c, methods.CreateChildVM_Task, types.CreateChildVM_Task{This: s.Pool, Config: s.Spec, Host: core.Given(s.Host)})
+		request := types.CreateChildVM_Task{This: s.Pool, Config: s.Spec, Host: host}
+		return runTask(ctx, c, methods.CreateChildVM_Task, request)
 	}
-	return runTask(ctx, c, methods.CreateVM_Task, types.CreateVM_Task{This: s.Folder, Config: s.Spec, Pool: s.Pool, Host: core.Given(s.Host)})
+	request := types.CreateVM_Task{This: s.Folder, Config: s.Spec, Pool: s.Pool, Host: host}
+	return runTask(ctx, c, methods.CreateVM_Task, request)
 }
 
 func (c *Client) copyVM(ctx context.Context, s step.CopyVM) (ref, error) {
@@ -26,31 +28,21 @@ func (c *Client) copyVM(ctx context.Context, s step.CopyVM) (ref, error) {
 
 func (c *Client) reconfigure(ctx context.Context, s step.Reconfigure) error {
 	if s.ClearAnnotation {
-		return doTask(ctx, c, clearAnnotation, types.ReconfigVM_Task{This: s.VM.Ref, Spec: types.VirtualMachineConfigSpec{ChangeVersion: s.Spec.ChangeVersion}})
+		_, err := c.callMethod(ctx, clearAnnotation(s))
+		return err
 	}
 	return doTask(ctx, c, methods.ReconfigVM_Task, types.ReconfigVM_Task{This: s.VM.Ref, Spec: s.Spec})
 }
 
 // clearAnnotation sends the empty element that govmomi's type would leave out.
-func clearAnnotation(ctx context.Context, r soap.RoundTripper, request *types.ReconfigVM_Task) (*types.ReconfigVM_TaskResponse, error) {
-	var body annotationBody
-	body.Request.This, body.Request.Spec.ChangeVersion = request.This, request.Spec.ChangeVersion
-	var response methods.ReconfigVM_TaskBody
-	err := r.RoundTrip(ctx, &body, &response)
-	return response.Res, err
+func clearAnnotation(s step.Reconfigure) step.Call {
+	type ReconfigVM_Task struct { //nolint:revive,staticcheck // the name is the method's
+		This          ref    `xml:"_this"`
+		ChangeVersion string `xml:"spec>changeVersion,omitempty"`
+		Annotation    string `xml:"spec>annotation"`
+	}
+	return step.Call{Request: ReconfigVM_Task{This: s.VM.Ref, ChangeVersion: s.Spec.ChangeVersion}}
 }
-
-type annotationBody struct {
-	Request struct {
-		This ref `xml:"_this"`
-		Spec struct {
-			ChangeVersion string `xml:"changeVersion,omitempty"`
-			Annotation    string `xml:"annotation"`
-		} `xml:"spec"`
-	} `xml:"urn:vim25 ReconfigVM_Task"`
-}
-
-func (*annotationBody) Fault() *soap.Fault { return nil }
 
 func (c *Client) power(ctx context.Context, s step.Power) error {
 	switch vm := s.VM.Ref; s.Op {
@@ -72,18 +64,12 @@ func (c *Client) power(ctx context.Context, s step.Power) error {
 
 func (c *Client) markResume(ctx context.Context, s step.MarkResume) error {
 	mark := &types.OptionValue{Key: step.ResumeKey, Value: ""}
+	owner := &types.OptionValue{Key: step.OwnerKey(step.ResumeKey), Value: ""}
 	if s.Set {
-		mark.Value = "poweredOn"
+		mark.Value, owner.Value = step.ResumeValue, s.Owner
 	}
-	spec := types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{mark}}
+	spec := types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{mark, owner}}
 	return doTask(ctx, c, methods.ReconfigVM_Task, types.ReconfigVM_Task{This: s.VM.Ref, Spec: spec})
-}
-
-func (c *Client) markTemplate(ctx context.Context, s step.MarkTemplate) error {
-	if s.Template {
-		return call(ctx, c, methods.MarkAsTemplate, types.MarkAsTemplate{This: s.VM.Ref})
-	}
-	return call(ctx, c, methods.MarkAsVirtualMachine, types.MarkAsVirtualMachine{This: s.VM.Ref, Pool: s.Pool, Host: core.Given(s.Host)})
 }
 
 func (c *Client) removeVM(ctx context.Context, s step.RemoveVM) error {
@@ -101,20 +87,21 @@ func (c *Client) setAutostart(ctx context.Context, s step.SetAutostart) error {
 	return call(ctx, c, methods.ReconfigureAutostart, types.ReconfigureAutostart{This: s.Manager, Spec: spec})
 }
 
-func (c *Client) guestCalls(t step.Table) {
-	step.Make(t, func(ctx context.Context, s step.CloneVM) (ref, error) {
-		return runTask(ctx, c, methods.CloneVM_Task, types.CloneVM_Task{This: s.Source.Ref, Folder: s.Folder, Name: site.Escape(s.Name), Spec: s.Spec})
-	})
-	step.Do(t, func(ctx context.Context, s step.Upgrade) error {
-		return doTask(ctx, c, methods.UpgradeVM_Task, types.UpgradeVM_Task{This: s.VM.Ref, Version: s.Version})
-	})
-	step.Do(t, func(ctx context.Context, s step.MoveVM) error {
-		return call(ctx, c, methods.MoveIntoResourcePool, types.MoveIntoResourcePool{This: s.Pool, List: []ref{s.VM.Ref}})
-	})
-	step.Do(t, func(ctx context.Context, s step.Customize) error {
-		return doTask(ctx, c, methods.CustomizeVM_Task, types.CustomizeVM_Task{This: s.VM.Ref, Spec: s.Spec})
-	})
-	step.Do(t, func(ctx context.Context, s step.SetCustomValue) error {
-		return call(ctx, c, methods.SetField, types.SetField{This: *c.content.CustomFieldsManager, Entity: s.VM.Ref, Key: s.Field, Value: s.Value})
+func (c *Client) cloneVM(ctx context.Context, s step.CloneVM) (ref, error) {
+	request := types.CloneVM_Task{This: s.Source.Ref, Folder: s.Folder, Name: site.Escape(s.Name), Spec: s.Spec}
+	return runTask(ctx, c, methods.CloneVM_Task, request)
+}
+
+func (c *Client) upgrade(ctx context.Context, s step.Upgrade) error {
+	return doTask(ctx, c, methods.UpgradeVM_Task, types.UpgradeVM_Task{This: s.VM.Ref, Version: s.Version})
+}
+
+func (c *Client) moveVM(ctx context.Context, s step.MoveVM) error {
+	return call(ctx, c, methods.MoveIntoResourcePool, types.MoveIntoResourcePool{This: s.Pool, List: []ref{s.VM.Ref}})
+}
+
+func (c *Client) takeSnapshot(ctx context.Context, s step.TakeSnapshot) (ref, error) {
+	return runTask(ctx, c, methods.CreateSnapshot_Task, types.CreateSnapshot_Task{
+		This: s.VM.Ref, Name: site.Escape(s.Name), Description: s.Description, Memory: s.Memory, Quiesce: s.Quiesce,
 	})
 }

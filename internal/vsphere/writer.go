@@ -14,16 +14,19 @@ func (c *Client) stepTable() step.Table {
 
 	step.Make(t, c.createVM)
 	step.Make(t, c.copyVM)
+	step.Make(t, c.cloneVM)
 	step.Do(t, c.reconfigure)
 	step.Do(t, c.power)
 	step.Do(t, c.markResume)
-	step.Do(t, c.markTemplate)
+	step.Do(t, c.upgrade)
+	step.Do(t, c.moveVM)
 	step.Do(t, c.removeVM)
 	step.Do(t, c.setAutostart)
 	step.Do(t, c.awaitPowerOff)
 	step.Do(t, c.awaitAddress)
 	step.Do(t, c.awaitCustomization)
-	c.guestCalls(t)
+	step.Do(t, c.awaitTools)
+	step.Make(t, c.takeSnapshot)
 
 	step.Make(t, c.importPackage)
 	step.Do(t, c.discardImport)
@@ -39,8 +42,6 @@ func (c *Client) stepTable() step.Table {
 	step.Do(t, c.copyFile)
 	step.Do(t, c.moveFile)
 	step.Do(t, c.deleteFile)
-
-	c.snapshotCalls(t)
 
 	step.Do(t, c.awaitVApp)
 	step.Do(t, c.awaitStartGroup)

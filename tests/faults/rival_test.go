@@ -23,7 +23,7 @@ const guest = "esxi_guest"
 func TestMain(m *testing.M) { rig.Main(m) }
 
 // together runs a task for each index at once. All must succeed.
-func together(r *rig.Rig, n int, module string, task func(i int) string) {
+func together(r *rig.Rig, n int, module string, task func(i int) string) []rig.Result {
 	r.T.Helper()
 	results := make([]rig.Result, n)
 	var forks sync.WaitGroup
@@ -36,9 +36,10 @@ func together(r *rig.Rig, n int, module string, task func(i int) string) {
 		assert.False(r.T, result.Failed, result.Msg)
 	}
 	require.Zero(r.T, r.Lab.Sessions())
+	return results
 }
 
-var births = map[string]string{
+var creations = map[string]string{
 	"blank": `{name: web, guest_id: ubuntu64Guest, datastore: datastore1, state: poweredon, disk: [{size_gb: 1}, {size_gb: 2, datastore: Fast SSD 1}], networks: [{name: VM Network}]}`,
 	"clone": `{name: web, template: golden, state: poweredon, disk: [{size_gb: 9}, {size_gb: 2, datastore: Fast SSD 1}]}`,
 }
@@ -61,7 +62,7 @@ func requireOneWeb(r *rig.Rig, task string) {
 
 func TestTasksThatCreateTheSameVMMakeOne(t *testing.T) {
 	t.Parallel()
-	for name, task := range births {
+	for name, task := range creations {
 		t.Run(name, func(t *testing.T) {
 			rig.OnEach(t, func(_ *testing.T, r *rig.Rig) {
 				together(r, 4, guest, func(int) string { return task })
@@ -74,7 +75,7 @@ func TestTasksThatCreateTheSameVMMakeOne(t *testing.T) {
 // The rival runs from start to end just before each write in turn, which chance would seldom arrange.
 func TestARivalOvertakesACreationAtEachWrite(t *testing.T) {
 	t.Parallel()
-	for name, task := range births {
+	for name, task := range creations {
 		t.Run(name, func(t *testing.T) {
 			rig.OnEach(t, func(t *testing.T, alone *rig.Rig) {
 				seen := map[string]int{}
@@ -170,12 +171,12 @@ func TestARunMeetsTheCloneOfOneThatWasKilled(t *testing.T) {
 	r := rig.New(t, lab.Options{CloneTime: 500 * time.Millisecond})
 	sent := make(chan struct{})
 	r.Lab.Inject(lab.Fault{Method: "CloneVM_Task", Nth: 1, After: func() { close(sent) }})
-	process := r.Process(guest, births["clone"]).Launch()
+	process := r.Process(guest, creations["clone"]).Launch()
 	<-sent
 	require.NoError(t, process.Process.Kill())
 	<-process.Exited
 	r.Lab.ExpireSessions()
-	r.Must(guest, births["clone"])
+	r.Must(guest, creations["clone"])
 	r.Lab.Settle()
-	requireOneWeb(r, births["clone"])
+	requireOneWeb(r, creations["clone"])
 }

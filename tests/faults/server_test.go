@@ -23,10 +23,10 @@ func TestALoginExpiresDuringALongClone(t *testing.T) {
 	r.Lab.Inject(lab.Fault{Method: "CloneVM_Task", After: func() {
 		r.Lab.Inject(lab.Fault{Method: "RetrievePropertiesEx", Nth: 1, After: r.Lab.ExpireSessions})
 	}})
-	result := r.Must(guest, births["clone"])
+	result := r.Must(guest, creations["clone"])
 	require.Len(t, rig.Sent[types.Login](result), 2)
 	require.Len(t, rig.Sent[types.CloneVM_Task](result), 1)
-	requireOneWeb(r, births["clone"])
+	requireOneWeb(r, creations["clone"])
 }
 
 func TestAnOutageDuringARestart(t *testing.T) {

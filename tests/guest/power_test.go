@@ -2,6 +2,7 @@ package guest
 
 import (
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/vim25/types"
@@ -121,6 +122,52 @@ func TestGuestWithoutTools(t *testing.T) {
 		require.Contains(t, r.Run(guest, web(`wait_for_ip_address: true, wait_for_ip_address_timeout: 0`)).Msg, "guestToolsNotRunning")
 		r.Converge(guest, web(`state: absent, force: true`))
 	})
+}
+
+func TestAGuestThatIsStillBootingIsWaitedFor(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Lab.SetGuest("web", lab.Guest{Delay: 500 * time.Millisecond})
+		r.Must(guest, web(cloned+`state: poweredon`))
+		for _, task := range []string{
+			resize, `allow_power_cycling: true, force: true, hardware: {num_cpus: 1}`,
+			`state: rebootguest`, `state: shutdownguest`,
+		} {
+			for _, write := range r.Must(guest, web(task)).Writes() {
+				require.NotRegexp(t, `PowerOffVM_Task|power\.off`, write)
+			}
+		}
+		require.Equal(t, 4, boots(r))
+		require.False(t, r.VM("web").Running())
+	})
+}
+
+func TestToolsThatNeverStart(t *testing.T) {
+	r := vCenter(t)
+	r.Lab.SetGuest("web", lab.Guest{ToolsStopped: true})
+	r.Must(guest, web(cloned+`state: poweredon`))
+	result := r.Run(guest, web(resize+`, shutdown_timeout: 1`))
+	require.Contains(t, result.Msg, "VMware Tools is not running")
+	require.Empty(t, result.Writes())
+
+	r.Lab.SetGuest("web", lab.Guest{ToolsStopped: true, Uptime: time.Hour})
+	r.Refused(guest, web(resize), "VMware Tools is not running", "force")
+	require.Len(t, rig.Sent[types.PowerOffVM_Task](r.Converge(guest, web(resize+`, shutdown_timeout: 1, force: true`))), 1)
+	require.True(t, r.VM("web").Running())
+}
+
+func TestAChangeToASuspendedVMSaysSo(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Must(guest, web(running))
+		r.Must(guest, web(`state: suspended`))
+		for _, task := range []string{
+			resize, `state: shutdownguest`, `state: rebootguest`, `disk: [{size_gb: 9}]`, `advanced_settings: {a: b}`,
+			`disk: [{unit_number: 1, size_gb: 1}]`, `networks: [{connected: false}]`, `cdrom: [{type: none, state: absent}]`,
+			`networks: [{start_connected: false}]`, `state: poweredon, hardware: {memory_mb: 512}`,
+		} {
+			require.Regexp(t, `^[^\n]*it is suspended[^\n]*$`, r.Refused(guest, web(task)).Msg, task)
+			require.NotContains(t, r.Refused(guest, web(task)).Msg, "(", task)
+		}
+	}, lab.VCenter, lab.Free)
 }
 
 func TestPowerComesBackWhenAStepFails(t *testing.T) {

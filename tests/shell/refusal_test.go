@@ -30,7 +30,9 @@ func TestAStepThatAWriterLacksIsRefusedWhilePlanning(t *testing.T) {
 func TestOneRefusedStepStopsThePlanBeforeTheLogin(t *testing.T) {
 	r := freeHost(t)
 	w := newWriter(r)
-	for _, s := range []step.Step{step.CloneVM{}, step.Customize{}, step.Import{}, edit(r.VM("golden"), spec{SwapPlacement: "hostLocal"})} {
+	apiOnly := step.Call{Text: "customize", Request: types.CustomizeVM_Task{}}
+	unknownKey := edit(r.VM("golden"), spec{SwapPlacement: "hostLocal"})
+	for _, s := range []step.Step{step.CloneVM{}, apiOnly, step.Import{}, unknownKey} {
 		require.ErrorContains(t, w.Check(t.Context(), []step.Step{creation("web"), s}), "cannot "+s.String()+" over SSH")
 	}
 	require.Zero(t, r.Lab.SSH().Stats().Connections)

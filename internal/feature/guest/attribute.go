@@ -1,6 +1,7 @@
 package guest
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -17,7 +18,8 @@ func (g *planner) setCustomValues() {
 	if len(g.CustomValues) == 0 || g.needsVCenter("customvalues", "Keep such values in advanced_settings or annotation") {
 		return
 	}
-	manager, known := site.Read[mo.CustomFieldsManager](g.facts, *g.server.Content.CustomFieldsManager, "field")
+	managerRef := *g.server.Content.CustomFieldsManager
+	manager, known := site.Read[mo.CustomFieldsManager](g.facts, managerRef, "field")
 	if !known {
 		return
 	}
@@ -37,7 +39,10 @@ func (g *planner) setCustomValues() {
 			g.plan.Refuse("customvalues: vCenter has no custom attribute %q for VMs; it has %s. Define it first", pair.Key, core.List(names))
 		case !secret.Same(have, want):
 			change := core.Change{Path: "customvalues[" + pair.Key + "]", Before: core.OrNull(have), After: core.OrNull(want)}
-			g.plan.Do(step.SetCustomValue{VM: g.vm.Target(), Field: fields[i].Key, Name: pair.Key, Value: want}, change)
+			g.plan.Do(step.Call{
+				Text: fmt.Sprintf("set custom attribute %q", pair.Key), Detail: g.vm.Ref.Value + " " + pair.Key,
+				Request: types.SetField{This: managerRef, Entity: g.vm.Ref, Key: fields[i].Key, Value: want},
+			}, change)
 			g.vm.CustomValues[pair.Key] = want
 		}
 	}

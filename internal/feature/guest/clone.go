@@ -101,9 +101,7 @@ func (g *planner) inherit(b *birth, source *site.VM, stage string, copies []copi
 		}
 	}
 	settings := []hardware.Setting{{Key: UnfinishedKey, Value: stage}, {Key: hardware.FormatsKey, Value: formats.String()}}
-	for _, key := range []string{step.ResumeKey, customizedKey, hardware.GuestDisksKey} {
-		settings = append(settings, hardware.Setting{Key: key})
-	}
+	settings = append(settings, g.marksOfClone()...)
 	settings = append(settings, cloudinit.ForClone(source, g.Name)...)
 	var sent []types.BaseOptionValue
 	g.vm, sent = hardware.WithSettings(g.vm, settings...)

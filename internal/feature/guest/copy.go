@@ -20,10 +20,6 @@ import (
 // directory and attached all at once. Whatever an interrupted copy leaves thus belongs to a VM that
 // says that it is unfinished.
 
-// copiesKey lists, a line each, the files that are being copied to outside the VM's directory. They
-// were free when it was written, so whatever is found there later is a copy that was cut short.
-const copiesKey = "plumb.copies"
-
 // Keys that the host or the guest wrote about the source itself.
 var personalKey = regexp.MustCompile(`(?i)^(nvram|sched\.swap\.derivedname|migrate\.|vmotion\.|vm\.genid|viv\.moid|vmci0\.id|nvme\d\.subnqn|checkpoint\.|` +
 	`extendedconfigfile|vc\.uuid|uuid\.|ethernet\d\.generatedaddress|guestinfo\.(vmtools\.|appinfo|vmware\.components|ip$|driver\.|detailed\.data|gc\.status|toolsinstallerrcode))`)
@@ -93,7 +89,7 @@ func (g *planner) finishCopy() {
 		g.copyFiles(s, source, s.On(b.home, vmx.File), g.copies(b, source))
 	}
 	g.vm = hardware.CopyBootOrder(g.context(), g.vm, source)
-	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as copied", hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, hardware.Setting{Key: copiesKey})
+	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as copied", hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, hardware.Setting{Key: hardware.CopiesKey})
 }
 
 func (g *planner) copyFiles(s *site.Site, source *site.VM, vmx site.Location, copies []copied) {
@@ -126,7 +122,7 @@ func (g *planner) once(s step.Step) {
 
 // copyTargets names the copies as the server would. On another datastore the name must be a free one.
 func (g *planner) copyTargets(s *site.Site, vmx site.Path, copies []copied) []site.Path {
-	claimed := strings.Split(g.vm.Setting(copiesKey), "\n")
+	claimed := strings.Split(g.vm.Setting(hardware.CopiesKey), "\n")
 	stem := strings.TrimSuffix(vmx.Base(), path.Ext(vmx.Base()))
 	var targets []site.Path
 	var outside []string
@@ -150,7 +146,7 @@ func (g *planner) copyTargets(s *site.Site, vmx site.Path, copies []copied) []si
 			break
 		}
 	}
-	g.vm = hardware.Mark(g.context(), g.vm, "note where its disks go", hardware.Setting{Key: copiesKey, Value: strings.Join(outside, "\n")})
+	g.vm = hardware.Mark(g.context(), g.vm, "note where its disks go", hardware.Setting{Key: hardware.CopiesKey, Value: strings.Join(outside, "\n")})
 	return targets
 }
 

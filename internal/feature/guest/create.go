@@ -52,7 +52,7 @@ func (g *planner) create() {
 		g.copyOnHost(b, source)
 	}
 	if !g.stopped() {
-		g.fresh, g.born, g.hostOpen, g.plan.Object = true, true, at.hostOpen, g.vm.Ref.String()
+		g.fresh, g.created, g.hostOpen, g.plan.Object = true, true, at.hostOpen, g.vm.Ref.String()
 	}
 }
 
@@ -177,6 +177,6 @@ func (g *planner) createBlank(b *birth) {
 		Name: config.Name, GuestId: id, Version: config.Version, Firmware: config.Firmware, Files: new(config.Files),
 		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket, MemoryMB: int64(config.Hardware.MemoryMB),
 	}
-	g.vm, spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: stageConfigure})
+	g.vm, spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, g.owner())
 	g.plan.Do(step.CreateVM{Place: b.step(), Spec: spec}, b.Changes...)
 }

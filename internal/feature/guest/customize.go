@@ -36,7 +36,7 @@ func (o *Options) wantsCustomization() bool {
 // customizationDue reports whether there is a customization that has not been staged yet.
 func (g *planner) customizationDue() bool {
 	switch {
-	case !g.wantsCustomization() || core.Did[step.Customize](g.facts.Done, nil):
+	case !g.wantsCustomization() || step.Called[types.CustomizeVM_Task](g.facts.Done, nil):
 		return false
 	case g.Customization.ExistingVM:
 		mark, digest := g.vm.Setting(customizedKey), g.digest()
@@ -108,7 +108,8 @@ func (g *planner) stageCustomization() {
 	if g.Customization.ExistingVM {
 		g.vm = hardware.Mark(g.context(), g.vm, "note the customization to come", hardware.Setting{Key: customizedKey, Value: stagingPrefix + g.digest()})
 	}
-	g.plan.Do(step.Customize{VM: g.vm.Target(), Spec: spec}, append(customize.Changes(g.CustomizationSpec, spec), changes...)...)
+	stage := step.Call{Text: "stage guest customization", Request: types.CustomizeVM_Task{This: g.vm.Ref, Spec: spec}}
+	g.plan.Do(stage, append(customize.Changes(g.CustomizationSpec, spec), changes...)...)
 	g.vm = hardware.Fork(g.vm)
 	g.vm.Config.Tools = core.Copy(g.vm.Config.Tools)
 	g.vm.Config.Tools.PendingCustomization = "staged"

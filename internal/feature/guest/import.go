@@ -56,7 +56,8 @@ func (g *planner) importImage(b *birth) {
 	g.plan.Refused("datastore", a.CheckRoom(b.home, g.server.Shell))
 
 	var marks []types.BaseOptionValue
-	g.vm, marks = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: step.Importing}, hardware.Setting{Key: hardware.FormatsKey, Value: formats.String()})
+	g.vm, marks = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: step.Importing},
+		hardware.Setting{Key: hardware.FormatsKey, Value: formats.String()}, g.owner())
 	if g.server.Shell {
 		g.buildFromDescriptor(b, a.Root.Machine)
 	} else {
@@ -172,8 +173,13 @@ func (g *planner) halfImported() bool {
 
 // discardHalfImport makes way for a new import. It reports whether planning may go on.
 func (g *planner) discardHalfImport() bool {
-	if !g.halfImported() || g.born || g.State == Absent {
+	if !g.halfImported() || g.created || g.State == Absent {
 		return true
+	}
+	if g.vm.Snapshots != nil {
+		g.plan.Refuse("it is marked as an import that has not ended, but has snapshots, and so is not replaced. " +
+			"Delete it with state: absent")
+		return false
 	}
 	if g.OVF == "" || !g.vm.Off() || g.ByID() {
 		g.plan.Refuse("its import has not ended, so its disks may be incomplete. Keep it off and run the task with its name and ovf again, or delete it with state: absent")
@@ -191,7 +197,7 @@ func (g *planner) discardHalfImport() bool {
 // rescueImport takes away a VM that this run imported and could not finish. It has never run, but may hold a disk that was attached to it.
 func (g *planner) rescueImport() {
 	attaches := slices.ContainsFunc(g.Disks, func(d hardware.DiskEntry) bool { return d.Filename != nil })
-	if g.born && g.OVF != "" && g.vm.Off() && (g.halfImported() || g.vm.Setting(UnfinishedKey) != "" && !attaches) {
+	if g.created && g.OVF != "" && g.vm.Off() && (g.halfImported() || g.vm.Setting(UnfinishedKey) != "" && !attaches) {
 		g.plan.Rescue = append(g.plan.Rescue, g.discardStep())
 	}
 }

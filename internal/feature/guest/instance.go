@@ -237,7 +237,10 @@ func SnapshotInfos(vm *site.VM) (all []SnapshotInfo, current *SnapshotInfo) {
 
 // PowerCycled reports whether a job restarted its VM to change it, or in a dry run would.
 func PowerCycled(r core.Report) bool {
-	return len(r.Restart) > 0 && core.Did(r.Done, func(s step.Power) bool { return s.Op == step.PowerOn })
+	// In a job that ends well, somebody else may have been quicker to start it again.
+	return len(r.Restart) > 0 && core.Did(r.Done, func(s step.Power) bool {
+		return s.EndsRestart() || s.BeginsRestart() && r.Err == nil
+	})
 }
 
 // TakesDown reports whether a step stops, suspends or restarts a VM.

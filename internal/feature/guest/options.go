@@ -74,7 +74,7 @@ type Origin struct {
 // Consent says what may be done to a running VM.
 type Consent struct {
 	AllowPowerCycling bool `arg:"allow_power_cycling" doc:"Consent to one clean shutdown and power-on, if a change cannot be made live. Without it such a task is refused before any write."`
-	ShutdownTimeout   int  `arg:"shutdown_timeout" default:"120" min:"1" max:"604800" doc:"Seconds that a guest may take to shut down."`
+	ShutdownTimeout   int  `arg:"shutdown_timeout" default:"120" min:"1" max:"604800" doc:"Seconds that a guest may take to shut down, and before that to start Tools if it is still booting."`
 	Force             bool `arg:"force" doc:"Cut the power of a guest that has no Tools or does not stop in time, and of a running VM that is to be deleted."`
 }
 

@@ -10,15 +10,6 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-// UnfinishedKey marks a VM whose creation has not ended. Its value is the stage to go on with.
-const UnfinishedKey = step.UnfinishedKey
-
-// The stages of an unfinished VM, beside step.Importing. Only a clone on a lone host has disks still to copy.
-const (
-	stageCopy      = "copy"
-	stageConfigure = "configure"
-)
-
 // State is a VM as it is, or will be. VM is nil if there is none.
 type State struct {
 	VM *site.VM
@@ -34,8 +25,10 @@ type planner struct {
 	server site.Server
 	// found is the VM as observed, or nil.
 	found, vm *site.VM
-	// fresh is set while the VM is being created, and born if that began in this run.
-	fresh, born bool
+	// fresh is set while the VM is being created, and created if that began in this run.
+	fresh, created bool
+	// inherited lists the marks that are left out of vm.
+	inherited   []string
 	hostOpen    bool
 	roomChecked bool
 	resume      resumeMark
@@ -53,12 +46,14 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) State {
 	}
 	switch {
 	case o.State == Absent:
+		g.warnOfSubfolders()
 		g.remove()
 		return State{}
 	case g.vm == nil:
 		g.create()
 	case !p.Refused("", g.vm.Reachable()):
 		g.readResumeMark()
+		g.warnOfCreationOptions()
 		g.planRescue()
 		g.rescueImport()
 	}
@@ -82,37 +77,60 @@ func (g *planner) find() bool {
 	if ref, created := g.facts.Created(); created {
 		g.vm, _ = core.Ask(g.facts, site.VMAt{Ref: ref})
 		if g.vm == nil && !g.facts.Waiting() {
-			err = errors.New("it was created, but cannot be read. Check that the account may see it, and that nothing else deleted it")
+			err = errors.New("it was created, but cannot be read. " +
+				"Check that the account may see it, and that nothing else deleted it")
 		}
-	} else if g.vm = g.memberOfNamedVApp(); g.vm == nil {
-		g.vm, err = g.Find(g.facts)
+	} else {
+		g.vm, err = g.findByOptions()
 	}
 	if g.facts.Waiting() || g.plan.Refused("", err) {
 		return false
 	}
 	if g.vm != nil {
 		g.found, g.plan.Object = g.vm, g.vm.Ref.String()
-		g.born = slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool {
+		g.created = slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool {
 			_, moved := done.Step.(step.MoveVM)
 			return done.Created.Value != "" && !moved
 		})
-		g.fresh = g.born || g.vm.Config != nil && g.vm.Setting(UnfinishedKey) != ""
+		g.hideInheritedMarks()
+		g.fresh = g.created || g.vm.Config != nil && g.vm.Setting(UnfinishedKey) != ""
 	}
-	return true
+	return !g.facts.Waiting()
+}
+
+func (g *planner) findByOptions() (*site.VM, error) {
+	if member := g.memberOfNamedVApp(); member != nil {
+		return member, nil
+	}
+	return g.Find(g.facts)
+}
+
+// warnOfSubfolders is for a task that has nothing to delete, since folder does not reach into those below it.
+func (g *planner) warnOfSubfolders() {
+	if g.vm != nil || g.ByID() || len(g.facts.Done) > 0 {
+		return
+	}
+	if below := g.InSubfolders(g.facts); len(below) > 0 {
+		g.plan.Warn("it is not in the folder given, and %s in a subfolder is left alone. If that is meant, "+
+			"correct folder", site.ListVMs(below))
+	}
 }
 
 // converge lists the stages in their order.
 func (g *planner) converge() {
 	if g.fresh && !g.creates() {
-		g.plan.Refuse("its creation has not ended. Run the task that creates it again, or delete it with state: absent")
+		g.plan.Refuse("its creation has not ended. Run the task that creates it again, " +
+			"or delete it with state: absent")
 		return
 	}
 	for _, stage := range []func(){
 		g.finishImport, g.finishCopy, g.leaveTemplate, g.stopIfAsked, g.wakeIfAsked, g.stopIfNeeded,
 		g.move, g.configure, g.setCustomValues, g.setAutostart, g.setPermissions, g.customize,
-		g.finish, g.becomeTemplate, g.start, g.awaitCustomization, g.connect, g.awaitAddress, g.suspendIfAsked,
+		g.finish, g.dropInheritedMarks, g.becomeTemplate, g.start,
+		g.awaitCustomization, g.connect, g.awaitAddress, g.suspendIfAsked,
 	} {
-		if stage(); g.stopped() {
+		stage()
+		if g.stopped() {
 			return
 		}
 	}
@@ -125,6 +143,9 @@ func (g *planner) context() hardware.Context {
 	}
 	if g.ByID() {
 		c.Name = g.Name
+	}
+	if c.Name != "" && c.Name != g.vm.Name && g.fresh {
+		c.Settings = append(c.Settings, g.owner())
 	}
 	return c
 }
@@ -159,23 +180,12 @@ func (g *planner) setPermissions() {
 	}
 }
 
-// finish clears the marks of creation. From here on, a task that is run again treats the VM as any other.
-func (g *planner) finish() {
-	if !g.fresh {
-		return
-	}
-	if g.startsUnasked() {
-		g.markResume()
-	}
-	g.vm = hardware.Mark(g.context(), g.vm, "mark as finished", hardware.Setting{Key: hardware.FormatsKey}, hardware.Setting{Key: UnfinishedKey})
-}
-
 // conclude tidies the plan, of which the actions from index first on are the ordinary planner's.
 func (g *planner) conclude(first int) {
 	for _, action := range g.plan.Actions[first:] {
 		for i, change := range action.Changes {
 			// What the source had is no earlier state of this VM.
-			if g.born && change.After != nil {
+			if g.created && change.After != nil {
 				action.Changes[i].Before = nil
 			}
 		}

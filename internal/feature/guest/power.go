@@ -15,12 +15,17 @@ func (g *planner) did(ops ...step.PowerOp) bool {
 	return core.Did(g.facts.Done, func(s step.Power) bool { return slices.Contains(ops, s.Op) })
 }
 
-// didOrWill also counts what this plan holds so far.
+// doneOrPlanned lists what this run has applied, and what this plan holds so far.
+func (g *planner) doneOrPlanned() []core.Applied {
+	all := slices.Clone(g.facts.Done)
+	for _, action := range g.plan.Actions {
+		all = append(all, core.Applied{Action: action})
+	}
+	return all
+}
+
 func (g *planner) didOrWill(op step.PowerOp) bool {
-	return g.did(op) || slices.ContainsFunc(g.plan.Actions, func(a core.Action) bool {
-		s, ok := a.Step.(step.Power)
-		return ok && s.Op == op
-	})
+	return core.Did(g.doneOrPlanned(), func(s step.Power) bool { return s.Op == op })
 }
 
 func stateOf(power types.VirtualMachinePowerState) string { return strings.ToLower(string(power)) }
@@ -47,12 +52,28 @@ func (g *planner) becomes(power types.VirtualMachinePowerState) {
 	}
 }
 
+// powerAttempts bounds a struggle with somebody who undoes each change of power.
+const powerAttempts = 5
+
 func (g *planner) power(op step.PowerOp, changes ...core.Change) {
-	g.plan.Do(step.Power{
-		VM: g.vm.Target(), Op: op,
-		Customizing: op == step.PowerOn && pendingCustomization(g.vm),
-		Restart:     len(g.plan.Restart) > 0 && (op == step.Shutdown || op == step.PowerOff),
-	}, changes...)
+	s := step.Power{
+		VM: g.vm.Target(), Op: op, From: g.vm.Boot(),
+		Restart: len(g.plan.Restart) > 0 && (op == step.Shutdown || op == step.PowerOff),
+	}
+	if op == step.PowerOn {
+		s.From, s.Customizing = g.vm.Config.ChangeVersion, pendingCustomization(g.vm)
+	}
+	attempts := 0
+	for _, done := range g.facts.Done {
+		if earlier, ok := done.Step.(step.Power); ok && earlier.Op == op {
+			attempts++
+		}
+	}
+	if attempts >= powerAttempts {
+		g.plan.Refuse("the step %q has been undone %d times. Stop what else is changing its power, "+
+			"and run the task again", op, attempts)
+	}
+	g.plan.Do(s, changes...)
 }
 
 func (g *planner) stopIfAsked() {
@@ -64,25 +85,6 @@ func (g *planner) stopIfAsked() {
 	case g.State == ShutdownGuest:
 		g.shutDown(g.stateChange(PoweredOff))
 	}
-}
-
-// shutDown asks the guest, waits, and cuts the power only with force.
-func (g *planner) shutDown(changes ...core.Change) {
-	asked := g.did(step.Shutdown)
-	switch {
-	case asked && core.Did[step.AwaitPowerOff](g.facts.Done, nil), !asked && !g.vm.ToolsRunning():
-		if !g.Force {
-			g.plan.Refuse("the guest cannot be shut down cleanly, since VMware Tools is not running in it. Stop it yourself, or set force to cut the power")
-		}
-		g.power(step.PowerOff, changes...)
-	default:
-		if !asked {
-			g.power(step.Shutdown, changes...)
-			changes = nil
-		}
-		g.plan.Do(step.AwaitPowerOff{VM: g.vm.Target(), Timeout: g.shutdownTimeout(), Lenient: g.Force}, changes...)
-	}
-	g.becomes(types.VirtualMachinePowerStatePoweredOff)
 }
 
 // wakeIfAsked resumes first, since hardly anything about a suspended VM can be changed.
@@ -142,14 +144,13 @@ func (g *planner) stopIfNeeded() {
 		if len(cold) > 0 {
 			g.refuseSuspended(cold)
 		}
-	case len(cold) == 0 && (!g.did(step.Shutdown) || g.did(step.PowerOn)):
+	case len(cold) == 0 && !g.stopping():
 	case g.did(step.PowerOn):
 		g.plan.Refuse("these still differ now that it runs: %s. Something in the guest or on the server changes them back; leave them out", list)
 	case !g.AllowPowerCycling:
 		g.plan.Refuse("it is running, and these need it off: %s. Set allow_power_cycling to allow one clean restart, or stop it first with state: shutdownguest", list)
 	default:
 		g.plan.Restart = cold
-		g.markResume()
 		g.shutDown()
 	}
 }
@@ -166,7 +167,7 @@ func (g *planner) cycling() bool {
 
 func (g *planner) start() {
 	asked := g.State == PoweredOn || g.State == Restarted || g.State == Suspended && g.fresh || g.startsUnasked() || g.resume.honoured
-	started := g.didOrWill(step.PowerOn)
+	started := g.didOrWill(step.PowerOn) || g.cycling()
 	switch {
 	case g.vm.Config.Template && (asked || g.State == RebootGuest || g.State == Suspended):
 		g.plan.Refuse("it is a template, which is never on. Set is_template: false, or clone it")
@@ -180,8 +181,9 @@ func (g *planner) start() {
 	case g.State == Restarted && !g.did(step.Reset):
 		g.power(step.Reset, g.stateChange(Restarted))
 	case g.State == RebootGuest && !g.did(step.Reboot):
-		if !g.vm.ToolsRunning() {
-			g.plan.Refuse("state: rebootguest needs the VM running with VMware Tools, and it is %s without. Use state: restarted", stateOf(g.vm.Runtime.PowerState))
+		if !g.awaitTools() {
+			g.plan.Refuse("state: rebootguest needs the VM running with VMware Tools, and it is %s without. "+
+				"Use state: restarted", stateOf(g.vm.Runtime.PowerState))
 		}
 		g.power(step.Reboot, g.stateChange(RebootGuest))
 	}

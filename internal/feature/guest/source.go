@@ -9,6 +9,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
 )
 
@@ -25,7 +26,7 @@ func (g *planner) findSource() *site.VM {
 	case len(found) > 1:
 		g.plan.Refuse("template: %d VMs match: %s. Give the path of one, or its UUID", len(found), site.ListVMs(found))
 	case g.plan.Refused("template", found[0].Reachable()):
-	case found[0].Setting(UnfinishedKey) != "":
+	case hardware.Unfinished(g.facts, found[0]):
 		g.plan.Refuse("template: the creation of %q has not ended. Run the task that creates it again", found[0].Name)
 	case !g.server.VCenter && !found[0].Off():
 		g.plan.Refuse("template: %q is %s, and a lone host can only copy a VM that is off. Stop it first", found[0].Name, stateOf(found[0].Runtime.PowerState))

@@ -3,6 +3,8 @@ package guest
 import (
 	"strings"
 
+	"github.com/vmware/govmomi/vim25/types"
+
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
@@ -38,7 +40,8 @@ func (g *planner) leaveTemplate() {
 		changes = append(changes, core.Change{Path: "is_template", Before: true, After: false})
 	}
 	pool := core.Copy(g.vm.Near.Above(g.vm.Host(), site.Cluster)).Root
-	g.plan.Do(step.MarkTemplate{VM: g.vm.Target(), Place: step.Place{Pool: pool, Host: g.vm.Host()}}, changes...)
+	request := types.MarkAsVirtualMachine{This: g.vm.Ref, Pool: pool, Host: core.Given(g.vm.Host())}
+	g.plan.Do(step.Call{Text: "turn into a VM", Request: request}, changes...)
 	g.vm = hardware.Fork(g.vm)
 	g.vm.Config.Template, g.vm.Pool = false, pool
 }
@@ -54,15 +57,16 @@ func (g *planner) becomeTemplate() {
 		g.plan.Refuse("is_template: a member of a vApp cannot be a template. Move it out first")
 	}
 	var changes []core.Change
-	returning := core.Did[step.MarkTemplate](g.facts.Done, nil)
-	for _, action := range g.plan.Actions {
-		_, left := action.Step.(step.MarkTemplate)
-		returning = returning || left
-	}
+	returning := step.Called[types.MarkAsVirtualMachine](g.doneOrPlanned(), nil) ||
+		step.Called[types.MarkAsTemplate](g.facts.Done, nil)
 	if !returning {
 		changes = append(changes, core.Change{Path: "is_template", Before: false, After: true})
 	}
-	g.plan.Do(step.MarkTemplate{VM: g.vm.Target(), Template: true}, changes...)
+	g.plan.Do(markAsTemplate(g.vm), changes...)
 	g.vm = hardware.Fork(g.vm)
 	g.vm.Config.Template, g.vm.Pool = true, site.Ref{}
+}
+
+func markAsTemplate(vm *site.VM) step.Call {
+	return step.Call{Text: "turn into a template", Request: types.MarkAsTemplate{This: vm.Ref}}
 }

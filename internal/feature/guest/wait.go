@@ -3,6 +3,8 @@ package guest
 import (
 	"slices"
 
+	"github.com/vmware/govmomi/vim25/types"
+
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
@@ -11,14 +13,12 @@ import (
 
 // customizing reports whether a customization is staged or running, and this run has not seen its end.
 func (g *planner) customizing() bool {
-	applied := slices.Clone(g.facts.Done)
-	for _, action := range g.plan.Actions {
-		applied = append(applied, core.Applied{Action: action})
-	}
+	applied := g.doneOrPlanned()
 	switch {
 	case core.Did[step.AwaitCustomization](g.facts.Done, nil):
 		return false
-	case core.Did[step.Customize](applied, nil), core.Did(applied, func(s step.Power) bool { return s.Customizing }):
+	case step.Called[types.CustomizeVM_Task](applied, nil),
+		core.Did(applied, func(s step.Power) bool { return s.Customizing }):
 		return true
 	case !g.vm.Running():
 		return pendingCustomization(g.vm)

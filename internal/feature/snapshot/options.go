@@ -18,7 +18,7 @@ const (
 type Options struct {
 	site.Identity
 	State          string  `arg:"state" default:"present" choices:"present,absent,revert,remove_all" doc:"C(present) takes the snapshot unless there is one of that name. C(absent) removes it and C(remove_all) every snapshot; both keep the VM's present state. C(revert) drops that state for the snapshot's, and is always a change."`
-	SnapshotName   string  `arg:"snapshot_name" doc:"The snapshot's name. Two snapshots of that name are an error."`
+	SnapshotName   string  `arg:"snapshot_name" doc:"The snapshot's name. Two snapshots of that name are an error, wherever one has to be chosen."`
 	SnapshotID     *int32  `arg:"snapshot_id" min:"0" doc:"Finds an existing snapshot by its id, which tells namesakes apart."`
 	Description    *string `arg:"description" doc:"The snapshot's description. One that differs is updated."`
 	NewName        string  `arg:"new_snapshot_name" doc:"Renames an existing snapshot. Once that is done, the task is ok."`
@@ -47,6 +47,11 @@ func (o *Options) Validate(bad func(option, problem string)) {
 	if err := site.CheckName(o.NewName); o.NewName != "" && err != nil {
 		bad("new_snapshot_name", err.Error())
 	}
+}
+
+// takes reports whether the task takes the snapshot if there is none.
+func (o *Options) takes() bool {
+	return o.State == present && o.SnapshotID == nil && o.NewName == "" && o.NewDescription == nil
 }
 
 // Subject names the snapshot in messages.

@@ -6,17 +6,16 @@ import (
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // planner edits vm and tree, which are its own copies, into what they will be.
 type planner struct {
 	*Options
 	*core.Plan
-	facts *core.Facts
-	shell bool
-	vm    *site.VM
-	tree  *tree
+	facts  *core.Facts
+	server site.Server
+	vm     *site.VM
+	tree   *tree
 }
 
 // Plan is the planner of esxi_snapshot.
@@ -37,12 +36,13 @@ func (o *Options) Plan(f *core.Facts, p *core.Plan) *State {
 	if p.Refused("", err) {
 		return nil
 	}
-	s := &planner{Options: o, Plan: p, facts: f, shell: server.Shell, vm: core.Copy(vm), tree: treeOf(vm.Snapshots)}
+	s := &planner{Options: o, Plan: p, facts: f, server: server, vm: core.Copy(vm), tree: treeOf(vm.Snapshots)}
 	s.converge()
 	s.vm.Snapshots = s.tree.info()
 	if len(p.Actions) > 0 {
 		if vm.Config.Template {
-			p.Refuse("it is a template, whose snapshots cannot change. Turn it into a VM first, with is_template: false in esxi_guest")
+			p.Refuse("it is a template, whose snapshots cannot change. " +
+				"Turn it into a VM first, with is_template: false in esxi_guest")
 		}
 		site.PredictVM(p, vm, hardware.WithoutSecrets(s.vm))
 	} else if vm.Runtime.ConsolidationNeeded {
@@ -66,7 +66,7 @@ func (s *planner) converge() {
 		s.revert(*found)
 	case found != nil:
 		s.describe(found)
-	case s.State == present && s.SnapshotID == nil && s.NewName == "" && s.NewDescription == nil:
+	case s.takes():
 		s.take()
 	default:
 		s.Refuse("there is no such snapshot; the VM has %s", list(s.tree.nodes))
@@ -78,7 +78,7 @@ func (s *planner) find() (*node, error) {
 	if s.SnapshotID != nil {
 		return s.findByID()
 	}
-	found := s.tree.named(s.SnapshotName)
+	found := s.settleRace(s.tree.named(s.SnapshotName))
 	if len(found) == 0 && s.NewName != "" {
 		found = s.tree.named(s.NewName)
 	}
@@ -105,32 +105,44 @@ func (s *planner) findByID() (*node, error) {
 }
 
 func (s *planner) remove(n node) {
+	s.dropInheritedMarks()
 	var changes []core.Change
 	for _, child := range s.tree.descendants(n.Snapshot) {
 		switch {
 		case !s.RemoveChildren:
-		case s.shell:
-			// vim-cmd has a flag for the children, and leaves them in place. The named snapshot goes last, so that a rerun finds the rest.
-			s.Do(step.RemoveSnapshot{Snapshot: child.target(s.vm)}, s.drop(child))
+		case s.server.Shell:
+			// vim-cmd has a flag for the children, and leaves them in place.
+			// The named snapshot goes last, so that a rerun finds the rest.
+			s.Do(removeCall(s.vm, child, false), s.drop(child))
 		default:
 			changes = append(changes, s.drop(child))
 		}
 	}
-	s.Do(step.RemoveSnapshot{Snapshot: n.target(s.vm), Children: len(changes) > 0}, append(changes, s.drop(n))...)
+	s.Do(removeCall(s.vm, n, len(changes) > 0), append(changes, s.drop(n))...)
 }
 
 func (s *planner) removeAll() {
+	if len(s.tree.nodes) > 0 {
+		s.dropInheritedMarks()
+	}
 	var changes []core.Change
 	for _, n := range s.tree.descendants(site.Ref{}) {
 		changes = append(changes, s.drop(n))
 	}
 	if len(changes) > 0 {
-		s.Do(step.RemoveAllSnapshots{VM: s.vm.Target()}, changes...)
+		s.Do(removeAllCall(s.vm), changes...)
 	}
 }
 
+// dropInheritedMarks follows a revert and precedes a removal: only the snapshot shows that a mark is not the VM's own.
+func (s *planner) dropInheritedMarks() {
+	s.vm.Snapshots = s.tree.info()
+	s.vm = hardware.DropMarks(s.Plan, s.server, s.vm, hardware.InheritedMarks(s.facts, s.vm))
+}
+
 func (s *planner) drop(n node) core.Change {
-	if s.tree.remove(n.Snapshot); len(s.tree.nodes) == 0 {
+	s.tree.remove(n.Snapshot)
+	if len(s.tree.nodes) == 0 {
 		s.vm.Config = withBackings(s.vm.Config, merged)
 	}
 	return core.Change{Path: fmt.Sprintf("snapshots[%d]", n.Id), Before: n.name()}

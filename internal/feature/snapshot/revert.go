@@ -7,26 +7,18 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
 )
 
-func configOf(n node) site.Object[mo.VirtualMachineSnapshot] {
-	return site.Object[mo.VirtualMachineSnapshot]{Ref: n.Snapshot, Properties: "config"}
-}
-
-// foreseeConfig lets a later task of the dry run revert to a snapshot that only this one would take.
-func (s *planner) foreseeConfig(n node) {
-	core.Foresee(s.Plan, configOf(n), &mo.VirtualMachineSnapshot{Config: *hardware.WithoutSecrets(s.vm).Config}, "")
-}
-
 // revert is planned once in every run: the server does not say whether the guest has written since the snapshot.
 func (s *planner) revert(n node) {
-	if s.tree.current == n.Snapshot && s.vm.Runtime.PowerState == n.State && core.Did[step.RevertToSnapshot](s.facts.Done, nil) {
+	reverted := step.Called[types.RevertToSnapshot_Task](s.facts.Done, nil)
+	if reverted && s.tree.current == n.Snapshot && s.vm.Runtime.PowerState == n.State {
+		s.dropInheritedMarks()
 		return
 	}
-	saved, _ := core.Ask(s.facts, configOf(n))
+	saved, _ := site.Read[mo.VirtualMachineSnapshot](s.facts, n.Snapshot, "config")
 	var edit core.Edit
 	edit.Note("state", present, revert)
 	if current := s.tree.get(s.tree.current); current == nil {
@@ -38,13 +30,15 @@ func (s *planner) revert(n node) {
 		s.Restart = append(s.Restart, "the revert stops the running guest, and resumes the one that the snapshot saved")
 	}
 	core.Set(&edit, "power_state", &s.vm.Runtime.PowerState, &n.State)
-	s.Do(step.RevertToSnapshot{Snapshot: n.target(s.vm)}, edit.Changes...)
+	s.Do(revertCall(s.vm, n), edit.Changes...)
 
-	if s.tree.current = n.Snapshot; !s.vm.Running() {
+	s.tree.current = n.Snapshot
+	if !s.vm.Running() {
 		s.vm.Guest = types.GuestInfo{}
 	}
 	if saved != nil {
 		s.restore(saved.Config)
+		s.dropInheritedMarks()
 	}
 }
 

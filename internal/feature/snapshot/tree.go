@@ -9,7 +9,6 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
-	"plumb.vmware/internal/step"
 )
 
 // node is one snapshot, without its children.
@@ -19,10 +18,6 @@ type node struct {
 }
 
 func (n node) name() string { return site.Unescape(n.Name) }
-
-func (n node) target(vm *site.VM) step.Snapshot {
-	return step.Snapshot{VM: vm.Target(), Ref: n.Snapshot, Number: n.Id, Name: n.name()}
-}
 
 // tree is a VM's snapshots, each after its parent. It is a copy, and may be edited.
 type tree struct {

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/netip"
 	"strconv"
+	"time"
 
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -53,6 +54,7 @@ func boot(c *kernel.Call, v *machine.VM) {
 	if guestOf(c.Lab, v).NoTools {
 		v.Guest.ToolsStatus = types.VirtualMachineToolsStatusToolsNotInstalled
 		v.Guest.ToolsVersionStatus2 = "guestToolsNotInstalled"
+		v.Config.Tools.ToolsVersion = 0
 		return
 	}
 	inGuest(c, v, func() {
@@ -62,6 +64,23 @@ func boot(c *kernel.Call, v *machine.VM) {
 		}
 		Save(c.Lab, v)
 	})
+}
+
+// shutDownGuest stops Tools, as a guest does with its other services, some time before the power goes.
+func shutDownGuest(c *kernel.Call, v *machine.VM) {
+	if guestOf(c.Lab, v).IgnoresShutdown {
+		return
+	}
+	stopTools(v)
+	inGuest(c, v, func() { Halt(c.Lab, v, machine.PoweredOff) })
+}
+
+// uptime counts from the power-on. A reboot from within does not reset it.
+func uptime(l *kernel.Lab, v *machine.VM) int32 {
+	if !v.IsRunning() || v.Runtime.BootTime == nil {
+		return 0
+	}
+	return int32((time.Since(*v.Runtime.BootTime) + guestOf(l, v).Uptime).Seconds())
 }
 
 func stopTools(v *machine.VM) {
@@ -77,7 +96,7 @@ func stopTools(v *machine.VM) {
 
 func startTools(l *kernel.Lab, v *machine.VM) {
 	habits, guest, config := guestOf(l, v), v.Guest, v.Config
-	if habits.NoTools {
+	if habits.NoTools || habits.ToolsStopped {
 		return
 	}
 	guest.GuestState = "running"

@@ -31,11 +31,7 @@ func installPower(l *kernel.Lab) {
 		return nil, ifToolsRun(v, func() { boot(c, v) })
 	})
 	kernel.OnWrite(l, func(c *kernel.Call, v *machine.VM, _ *types.ShutdownGuest) (any, vim.Fault) {
-		return nil, ifToolsRun(v, func() {
-			if !guestOf(c.Lab, v).IgnoresShutdown {
-				inGuest(c, v, func() { Halt(c.Lab, v, machine.PoweredOff) })
-			}
-		})
+		return nil, ifToolsRun(v, func() { shutDownGuest(c, v) })
 	})
 	kernel.OnWrite(l, func(c *kernel.Call, v *machine.VM, _ *types.StandbyGuest) (any, vim.Fault) {
 		return nil, ifToolsRun(v, func() { inGuest(c, v, func() { Halt(c.Lab, v, machine.Suspended) }) })

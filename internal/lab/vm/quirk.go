@@ -15,6 +15,8 @@ import (
 // Guest is how a guest system behaves. The zero value has Tools and does as it is asked.
 type Guest struct {
 	NoTools            bool
+	ToolsStopped       bool          // installed, but never starts
+	Uptime             time.Duration // is added to the time since power-on
 	IgnoresShutdown    bool
 	LocksCD            bool          // ejecting a connected ISO raises a question, and the task waits for AnswerVM
 	BlanksUserData     bool          // as cloud-init can: guestinfo.userdata and vendordata read "---" after boot

@@ -14,7 +14,11 @@ import (
 )
 
 func installSummary(l *kernel.Lab) {
-	kernel.Computed(l, "summary", func(_ *kernel.Call, v *machine.VM) any { return Summary(v) })
+	kernel.Computed(l, "summary", func(_ *kernel.Call, v *machine.VM) any {
+		summary := Summary(v)
+		summary.QuickStats.UptimeSeconds = uptime(l, v)
+		return summary
+	})
 	kernel.Computed(l, "layoutEx", func(_ *kernel.Call, v *machine.VM) any { return layoutOf(v) })
 	kernel.Computed(l, "layout", func(_ *kernel.Call, v *machine.VM) any {
 		layout := &types.VirtualMachineFileLayout{}

@@ -42,6 +42,7 @@ func (e *editor) expectFormat(slot Slot, format step.Format) {
 	formats := ExpectedFormats(e.vm)
 	formats[slot.String()] = format
 	e.write(FormatsKey, formats.String())
+	e.write(step.OwnerKey(FormatsKey), e.config.InstanceUuid)
 }
 
 func onVMFS(store *site.Entity) bool { return store != nil && store.Type == "VMFS" }
@@ -95,7 +96,7 @@ func (e *editor) formats(list Disks) {
 		}
 	}
 	if len(expected) > 0 && e.vm.Off() && !e.Fresh {
-		e.vm = Mark(e.Context, e.vm, "note that the disks have their formats", Setting{Key: FormatsKey})
+		e.vm = Mark(e.Context, e.vm, "note that the disks have their formats", Cleared(FormatsKey)...)
 	}
 }
 

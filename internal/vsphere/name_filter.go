@@ -7,9 +7,9 @@ import (
 	"net/http"
 )
 
-// sieve is a transport that thins a listing of names out before it is decoded. The API cannot search by
+// nameFilter is a transport that thins a listing of names out before it is decoded. The API cannot search by
 // name, and decoding thousands of other VMs' names would be most of an unchanged task's work.
-type sieve struct{ http.RoundTripper }
+type nameFilter struct{ http.RoundTripper }
 
 type wantedNames struct{}
 
@@ -22,10 +22,10 @@ func onlyNamed(ctx context.Context, names []string) context.Context {
 	return context.WithValue(ctx, wantedNames{}, wanted)
 }
 
-func (s sieve) RoundTrip(request *http.Request) (*http.Response, error) {
+func (s nameFilter) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.RoundTripper.RoundTrip(request)
-	wanted, sifting := request.Context().Value(wantedNames{}).(map[string]bool)
-	if err != nil || !sifting {
+	wanted, filtering := request.Context().Value(wantedNames{}).(map[string]bool)
+	if err != nil || !filtering {
 		return response, err
 	}
 	defer response.Body.Close()
@@ -33,13 +33,13 @@ func (s sieve) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	response.Body = io.NopCloser(bytes.NewReader(sift(reply, wanted)))
+	response.Body = io.NopCloser(bytes.NewReader(dropOtherNames(reply, wanted)))
 	return response, nil
 }
 
-// sift drops only what is plainly another name. A name with any escape, an object with a fault, and a
+// dropOtherNames drops only what is plainly another name. A name with any escape, an object with a fault, and a
 // reply in an unexpected form are all left to the decoder.
-func sift(reply []byte, wanted map[string]bool) (kept []byte) {
+func dropOtherNames(reply []byte, wanted map[string]bool) (kept []byte) {
 	for part := range bytes.SplitAfterSeq(reply, []byte("</objects>")) {
 		object, isNamed := bytes.CutSuffix(part, []byte("</val></propSet></objects>"))
 		before, content, isWhole := bytes.Cut(object, []byte("<objects>"))
