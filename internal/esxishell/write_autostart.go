@@ -26,7 +26,8 @@ func (w *Writer) setAutostart(ctx context.Context, s step.SetAutostart) error {
 		}
 	}
 	if order := s.Entry.StartOrder; order == 0 || order > last {
-		return fmt.Errorf("autostart.order is %d, and the host's list allows no gap: give one from 1 to %d", order, last)
+		return fmt.Errorf("autostart.order is %d, and the host's list allows no gap: give one from 1 to %d",
+			order, last)
 	}
 	t := &transaction{}
 	t.lock(autostartVerb)
@@ -42,6 +43,7 @@ func autostartArgs(entry types.AutoStartPowerInfo) []string {
 	const hostDefault = "systemDefault"
 	return []string{
 		cmp.Or(entry.StartAction, "none"), fmt.Sprint(entry.StartDelay), fmt.Sprint(entry.StartOrder),
-		cmp.Or(entry.StopAction, hostDefault), fmt.Sprint(entry.StopDelay), cmp.Or(string(entry.WaitForHeartbeat), hostDefault),
+		cmp.Or(entry.StopAction, hostDefault), fmt.Sprint(entry.StopDelay),
+		cmp.Or(string(entry.WaitForHeartbeat), hostDefault),
 	}
 }

@@ -17,7 +17,8 @@ import (
 
 var (
 	powerVerbs = map[step.PowerOp]string{
-		step.PowerOn: "on", step.PowerOff: "off", step.Suspend: "suspend", step.Reset: "reset", step.Shutdown: "shutdown", step.Reboot: "reboot",
+		step.PowerOn: "on", step.PowerOff: "off", step.Suspend: "suspend", step.Reset: "reset",
+		step.Shutdown: "shutdown", step.Reboot: "reboot",
 	}
 	powerGoals = map[step.PowerOp]types.VirtualMachinePowerState{
 		step.PowerOn: types.VirtualMachinePowerStatePoweredOn, step.PowerOff: types.VirtualMachinePowerStatePoweredOff,
@@ -55,7 +56,8 @@ func (w *Writer) powerOnce(ctx context.Context, s step.Power) error {
 // watchForQuestion ends the wait for a command that would block until somebody answers.
 func (w *Writer) watchForQuestion(ctx context.Context, ref step.Ref, stop context.CancelCauseFunc) {
 	for core.Pause(ctx, 2*time.Second) == nil {
-		if vm, err := observe[mo.VirtualMachine](ctx, w, ref, "runtime.question"); err == nil && vm.Runtime.Question != nil {
+		vm, err := observe[mo.VirtualMachine](ctx, w, ref, "runtime.question")
+		if err == nil && vm.Runtime.Question != nil {
 			stop(fmt.Errorf("the VM asks %q; answer it in the Host Client", vm.Runtime.Question.Text))
 		}
 	}
@@ -79,7 +81,8 @@ func (w *Writer) explainPower(ctx context.Context, s step.Power, failure error) 
 		return err
 	}
 	if len(tasks) > 0 {
-		if latest := slices.MaxFunc(tasks, func(a, b types.TaskInfo) int { return a.QueueTime.Compare(b.QueueTime) }); latest.Error != nil {
+		latest := slices.MaxFunc(tasks, func(a, b types.TaskInfo) int { return a.QueueTime.Compare(b.QueueTime) })
+		if latest.Error != nil {
 			failure = fmt.Errorf("%w: %s", failure, reason(latest.Error))
 			// The other task may have ended since, or have dropped off the list of recent ones.
 			if _, busy := latest.Error.Fault.(*types.TaskInProgress); busy {

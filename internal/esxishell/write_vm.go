@@ -54,7 +54,8 @@ func (w *Writer) removeVM(ctx context.Context, s step.RemoveVM) error {
 	// An invalid VM has no known place, and an inaccessible one none that can be reached.
 	if vmxPath, err := w.hostPath(ctx, s.VM.VMX); err == nil {
 		dir := path.Dir(vmxPath)
-		t.run("rm -f %s %s %s %s", path.Join(dir, step.ResumeFile), path.Join(dir, movingFile), vmxPath+stagedSuffix, vmxPath+oldSuffix)
+		t.run("rm -f %s %s %s %s", path.Join(dir, step.ResumeFile), path.Join(dir, movingFile), vmxPath+stagedSuffix,
+			vmxPath+oldSuffix)
 		if !s.KeepFiles {
 			w.sweep(ctx, t, dir, core.Copy(vm.LayoutEx).File)
 		}
@@ -62,18 +63,23 @@ func (w *Writer) removeVM(ctx context.Context, s step.RemoveVM) error {
 	return w.send(ctx, t)
 }
 
-// takeOut runs a verb that takes a VM out of the inventory. Any one answer of vim-cmd may be false, so it looks as well.
+// takeOut runs a verb that takes a VM out of the inventory. Any one answer of vim-cmd may be false,
+// so it looks as well.
 func (t *transaction) takeOut(verb string, vm step.Ref) {
 	t.run(`try %[1]s %[2]s; status=$?; said=$out; ! try vmsvc/power.getstate %[2]s && `+
-		`case $status:$out in 0:*|*.fault.NotFound*) ;; *) false;; esac || { out=${said:-it had no effect}; fail; }`, verb, vm.Value)
+		`case $status:$out in 0:*|*.fault.NotFound*) ;; *) false;; esac || `+
+		`{ out=${said:-it had no effect}; fail; }`, verb, vm.Value)
 }
 
 // sweep removes those of the VM's directories that are left empty.
-func (w *Writer) sweep(ctx context.Context, t *transaction, home string, files []types.VirtualMachineFileLayoutExFileInfo) {
+func (w *Writer) sweep(
+	ctx context.Context, t *transaction, home string, files []types.VirtualMachineFileLayoutExFileInfo,
+) {
 	dirs := []string{home}
 	for _, file := range files {
 		mapped, err := w.hostPath(ctx, file.Name)
-		if dir := path.Dir(mapped); err == nil && !slices.Contains(dirs, dir) && strings.HasPrefix(path.Base(dir), path.Base(home)) {
+		dir := path.Dir(mapped)
+		if err == nil && !slices.Contains(dirs, dir) && strings.HasPrefix(path.Base(dir), path.Base(home)) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -98,14 +104,16 @@ func (w *Writer) moveVM(ctx context.Context, s step.MoveVM) (step.Ref, error) {
 		return step.Ref{}, err
 	}
 	marker := path.Join(path.Dir(vmxPath), movingFile)
-	back := "try" + strings.TrimPrefix(vimCommand("solo/registervm", nil, registration(vmxPath, vm.Name, *vm.ResourcePool)...), "vim-cmd")
+	asBefore := registration(vmxPath, vm.Name, *vm.ResourcePool)
+	back := "try" + strings.TrimPrefix(vimCommand("solo/registervm", nil, asBefore...), "vim-cmd")
 
 	t := &transaction{}
 	t.lockVM(s.VM.Ref)
 	t.lock(vmxPath)
 	t.lock(fileStem(vm.Name)) // while it is out of the inventory, another task would make it anew
 	t.requireOff(s.VM.Ref)
-	t.statements = append(t.statements, "restore() { "+strings.Join(append(restore, script("rm -f %s", marker)), "; ")+"; }")
+	restore = append(restore, script("rm -f %s", marker))
+	t.statements = append(t.statements, "restore() { "+strings.Join(restore, "; ")+"; }")
 	t.onFailure("rm -f %s", marker)
 	t.run("echo %s > %s", s.Pool.Value, marker)
 	t.takeOut("vmsvc/unregister", s.VM.Ref)
@@ -120,7 +128,8 @@ func (w *Writer) moveVM(ctx context.Context, s step.MoveVM) (step.Ref, error) {
 // restoration returns the commands that give the VM with the id $id what this one has. Failures collect in $lost.
 func (w *Writer) restoration(ctx context.Context, vm *mo.VirtualMachine) (commands []string, err error) {
 	insist := func(what, args string) {
-		commands = append(commands, "try "+args+" || try "+args+` || lost="$lost"`+quote("it has lost "+what+", which you must set again. "))
+		loss := quote("it has lost " + what + ", which you must set again. ")
+		commands = append(commands, "try "+args+" || try "+args+` || lost="$lost"`+loss)
 	}
 	server, err := ask(ctx, w, site.About{})
 	if err != nil {
@@ -131,9 +140,11 @@ func (w *Writer) restoration(ctx context.Context, vm *mo.VirtualMachine) (comman
 		return nil, err
 	}
 	for _, p := range vm.Permission {
-		if i := slices.IndexFunc(manager.RoleList, func(role types.AuthorizationRole) bool { return role.RoleId == p.RoleId }); i >= 0 {
+		i := slices.IndexFunc(manager.RoleList, func(r types.AuthorizationRole) bool { return r.RoleId == p.RoleId })
+		if i >= 0 {
 			insist("the permission of "+p.Principal, "vimsvc/auth/entity_permission_add vim.VirtualMachine:$id "+
-				words(p.Principal, strconv.FormatBool(p.Group), manager.RoleList[i].Name, strconv.FormatBool(p.Propagate)))
+				words(p.Principal, strconv.FormatBool(p.Group), manager.RoleList[i].Name,
+					strconv.FormatBool(p.Propagate)))
 		}
 	}
 	host, err := observe[mo.HostSystem](ctx, w, core.Or(vm.Runtime.Host, step.Ref{}), "config.autoStart")

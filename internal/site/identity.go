@@ -40,7 +40,8 @@ func (id *Identity) Subject() string { return fmt.Sprintf("VM %q", cmp.Or(id.Nam
 
 // canonicalUUID also takes the spelling of a .vmx file, with blanks between the bytes.
 func canonicalUUID(text string) string {
-	raw, err := hex.DecodeString(strings.NewReplacer("-", "", " ", "", "{", "", "}", "").Replace(strings.TrimSpace(text)))
+	digits := strings.NewReplacer("-", "", " ", "", "{", "", "}", "").Replace(strings.TrimSpace(text))
+	raw, err := hex.DecodeString(digits)
 	if err != nil || len(raw) != 16 {
 		return ""
 	}
@@ -83,7 +84,9 @@ func (id *Identity) endsInVAppOf(vm *VM) bool {
 func (id *Identity) InSubfolders(f *core.Facts) []*VM {
 	_, outside := id.Matches(f)
 	return slices.DeleteFunc(outside, func(vm *VM) bool {
-		return !slices.ContainsFunc(vm.Near.lineage(vm.Home()), func(e *Entity) bool { return id.Holds(vm.Near, e.Ref) })
+		return !slices.ContainsFunc(vm.Near.lineage(vm.Home()), func(e *Entity) bool {
+			return id.Holds(vm.Near, e.Ref)
+		})
 	})
 }
 
@@ -98,7 +101,8 @@ func (id *Identity) Find(f *core.Facts) (*VM, error) {
 	case id.NameMatch == "last":
 		return found[len(found)-1], nil
 	}
-	return nil, fmt.Errorf("%d VMs match: %s. Say which with folder, datacenter, moid or name_match", len(found), ListVMs(found))
+	return nil, fmt.Errorf("%d VMs match: %s. Say which with folder, datacenter, moid or name_match",
+		len(found), ListVMs(found))
 }
 
 // Require is Find for a VM that must exist and be readable.
@@ -121,9 +125,11 @@ func (id *Identity) Missing(f *core.Facts) error {
 		}
 	}
 	if _, outside := id.Matches(f); len(outside) > 0 {
-		return fmt.Errorf("it is not in the datacenter and folder given, but there is %s. Correct datacenter or folder", ListVMs(outside))
+		return fmt.Errorf("it is not in the datacenter and folder given, but there is %s. Correct datacenter or folder",
+			ListVMs(outside))
 	}
-	return core.Mark(errors.New("no such VM was found. Check the spelling, and that the account may see it"), ErrNotFound)
+	return core.Mark(errors.New("no such VM was found. "+
+		"Check the spelling, and that the account may see it"), ErrNotFound)
 }
 
 // Readable fails for a VM whose configuration the server does not have.
@@ -131,7 +137,8 @@ func (vm *VM) Readable() error {
 	if vm.Config != nil {
 		return nil
 	}
-	return fmt.Errorf("the server cannot read the configuration of %s (its state is %s). Bring back its host or datastore, or remove it with delete_from_inventory",
+	return fmt.Errorf("the server cannot read the configuration of %s (its state is %s). "+
+		"Bring back its host or datastore, or remove it with delete_from_inventory",
 		vm.Path(), vm.Runtime.ConnectionState)
 }
 
@@ -141,7 +148,8 @@ func (vm *VM) Reachable() error {
 	if vm.Config == nil || state == "" || state == "connected" {
 		return vm.Readable()
 	}
-	return fmt.Errorf("%s is %s on host %q, so its state is not known. Bring back its host or datastore, or remove it with delete_from_inventory",
+	return fmt.Errorf("%s is %s on host %q, so its state is not known. "+
+		"Bring back its host or datastore, or remove it with delete_from_inventory",
 		vm.Path(), state, vm.Near.Name(vm.Host()))
 }
 

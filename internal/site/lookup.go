@@ -26,7 +26,8 @@ func (s *Site) Choose(candidates []*Entity, what, text string) (*Entity, error) 
 // name is a DNS name, and a datastore also goes by its UUID.
 func (s *Site) Names(text string, e *Entity) bool {
 	switch kind := e.Kind(); {
-	case e.Name == text, kind == Host && strings.EqualFold(e.Name, text), kind == Datastore && e.ID != "" && strings.EqualFold(e.ID, text):
+	case e.Name == text, kind == Host && strings.EqualFold(e.Name, text),
+		kind == Datastore && e.ID != "" && strings.EqualFold(e.ID, text):
 		return true
 	case !strings.Contains(text, "/"):
 		return false
@@ -43,11 +44,13 @@ func (s *Site) choose(candidates []*Entity, what, text string, matches func(*Ent
 	case len(found) == 0 && text == "":
 		return nil, core.Mark(fmt.Errorf("there is no %s to use", what), ErrNotFound)
 	case len(found) == 0:
-		return nil, core.Mark(fmt.Errorf("no %s %q was found; the candidates are %s", what, text, s.list(candidates)), ErrNotFound)
+		return nil, core.Mark(fmt.Errorf("no %s %q was found; the candidates are %s", what, text, s.list(candidates)),
+			ErrNotFound)
 	case text == "":
 		return nil, fmt.Errorf("is needed, since there is more than one %s: choose from %s", what, s.list(found))
 	}
-	return nil, fmt.Errorf("more than one %s is called %q: %s. Give the path of one, or narrow the scope", what, text, s.list(found))
+	return nil, fmt.Errorf("more than one %s is called %q: %s. Give the path of one, or narrow the scope",
+		what, text, s.list(found))
 }
 
 // Use notes that the plan depends on e, which matters if only an earlier task of the dry run would have made it.
@@ -66,7 +69,8 @@ func (s *Site) list(entities []*Entity) string {
 	}
 	names := make([]string, len(entities))
 	for i, e := range entities {
-		if names[i] = e.Name; count[e.Name] > 1 || e.Kind() == Folder {
+		names[i] = e.Name
+		if count[e.Name] > 1 || e.Kind() == Folder {
 			names[i] = s.Path(e.Ref)
 		}
 	}
@@ -125,13 +129,15 @@ func (scope Scope) Holds(s *Site, folder Ref) bool {
 
 // Resolve returns the scope's datacenter and folder; each is nil if the task leaves it open.
 func (scope Scope) Resolve(s *Site) (datacenter, folder *Entity, err error) {
-	if datacenter, err = s.FindDatacenter(scope.Datacenter); err != nil {
+	datacenter, err = s.FindDatacenter(scope.Datacenter)
+	if err != nil {
 		return nil, nil, fmt.Errorf("datacenter: %w", err)
 	}
 	if scope.Folder == "" {
 		return datacenter, nil, nil
 	}
-	if folder, err = s.FindFolder(datacenter, scope.Folder); err != nil {
+	folder, err = s.FindFolder(datacenter, scope.Folder)
+	if err != nil {
 		return datacenter, nil, fmt.Errorf("folder: %w", err)
 	}
 	return s.Above(folder.Ref, Datacenter), folder, nil

@@ -90,13 +90,16 @@ func (c *Client) awaitAddress(ctx context.Context, s step.AwaitAddress) error {
 
 // A filter matches only an event's own type, so each kind of failure is listed.
 var customizationEvents = []string{
-	"VmStartingEvent", "VmPoweredOnEvent", "DrsVmPoweredOnEvent", "CustomizationSucceeded", "CustomizationFailed", "CustomizationUnknownFailure",
+	"VmStartingEvent", "VmPoweredOnEvent", "DrsVmPoweredOnEvent",
+	"CustomizationSucceeded", "CustomizationFailed", "CustomizationUnknownFailure",
 	"CustomizationSysprepFailed", "CustomizationLinuxIdentityFailed", "CustomizationNetworkSetupFailed",
 }
 
 func (c *Client) awaitCustomization(ctx context.Context, s step.AwaitCustomization) error {
 	request := types.QueryEvents{This: *c.content.EventManager, Filter: types.EventFilterSpec{
-		Entity:      &types.EventFilterSpecByEntity{Entity: s.VM.Ref, Recursion: types.EventFilterSpecRecursionOptionSelf},
+		Entity: &types.EventFilterSpecByEntity{
+			Entity: s.VM.Ref, Recursion: types.EventFilterSpecRecursionOptionSelf,
+		},
 		EventTypeId: customizationEvents,
 	}}
 	return poll(ctx, func(waited time.Duration) (bool, error) {
@@ -109,10 +112,12 @@ func (c *Client) awaitCustomization(ctx context.Context, s step.AwaitCustomizati
 			return true, nil
 		case types.BaseCustomizationFailed:
 			failure := verdict.GetCustomizationFailed()
-			return false, fmt.Errorf("it failed in the guest: %s", cmp.Or(failure.FullFormattedMessage, failure.Reason, "see its log "+failure.LogLocation))
+			return false, fmt.Errorf("it failed in the guest: %s",
+				cmp.Or(failure.FullFormattedMessage, failure.Reason, "see its log "+failure.LogLocation))
 		}
 		if waited >= s.Timeout {
-			return false, fmt.Errorf("the guest had not finished it after %s. Look at its console, or raise %s", s.Timeout, s.Option)
+			return false, fmt.Errorf("the guest had not finished it after %s. Look at its console, or raise %s",
+				s.Timeout, s.Option)
 		}
 		return false, nil
 	})
@@ -123,11 +128,15 @@ func newest(events []types.BaseEvent) types.BaseEvent {
 	if len(events) == 0 {
 		return nil
 	}
-	return slices.MaxFunc(events, func(a, b types.BaseEvent) int { return cmp.Compare(a.GetEvent().Key, b.GetEvent().Key) })
+	return slices.MaxFunc(events, func(a, b types.BaseEvent) int {
+		return cmp.Compare(a.GetEvent().Key, b.GetEvent().Key)
+	})
 }
 
 func (c *Client) customizationSpec(ctx context.Context, q site.CustomizationSpec) (*types.CustomizationSpec, error) {
-	item, err := methods.GetCustomizationSpec(ctx, c.read, &types.GetCustomizationSpec{This: *c.content.CustomizationSpecManager, Name: q.Name})
+	item, err := methods.GetCustomizationSpec(ctx, c.read, &types.GetCustomizationSpec{
+		This: *c.content.CustomizationSpecManager, Name: q.Name,
+	})
 	if fault.Is(err, &types.NotFound{}) {
 		return nil, nil
 	}

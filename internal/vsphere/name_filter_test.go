@@ -8,7 +8,8 @@ import (
 )
 
 func listed(name string) string {
-	return `<objects><obj type="VirtualMachine">vm-1</obj><propSet><name>name</name><val xsi:type="xsd:string">` + name + `</val></propSet></objects>`
+	return `<objects><obj type="VirtualMachine">vm-1</obj><propSet><name>name</name><val xsi:type="xsd:string">` +
+		name + `</val></propSet></objects>`
 }
 
 func TestNameFilterDropsOnlyWhatIsPlainlyAnotherName(t *testing.T) {

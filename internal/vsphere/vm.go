@@ -27,8 +27,9 @@ func (c *Client) vms(ctx context.Context, queries []site.VMAt) ([]*site.VM, erro
 			found, err = c.readVMs(ctx, chunk)
 			// A VM that is still being cloned is in the inventory, with no configuration yet.
 			vm := found[chunk[0].Ref]
-			unborn := len(queries) == 1 && vm != nil && vm.Config == nil && vm.Runtime.ConnectionState == types.VirtualMachineConnectionStateConnected
-			return !unborn || waited > c.config.Timeout, err
+			cloning := len(queries) == 1 && vm != nil && vm.Config == nil &&
+				vm.Runtime.ConnectionState == types.VirtualMachineConnectionStateConnected
+			return !cloning || waited > c.config.Timeout, err
 		})
 		if err != nil {
 			return nil, err
@@ -82,10 +83,13 @@ func (c *Client) vmFilter(queries []site.VMAt) types.PropertyFilterSpec {
 		{"ManagedEntity", "parent"}, {"VirtualMachine", "resourcePool"}, {"VirtualMachine", "runtime.host"},
 		{"VirtualMachine", "network"}, {"VirtualMachine", "datastore"},
 	}
-	filter := types.PropertyFilterSpec{PropSet: append(c.entityProperties(), properties("VirtualMachine", vmProperties))}
+	filter := types.PropertyFilterSpec{
+		PropSet: append(c.entityProperties(), properties("VirtualMachine", vmProperties)),
+	}
 	if c.IsVCenter() {
 		links = append(links, [][2]string{
-			{"VirtualMachine", "parentVApp"}, {"VirtualApp", "parentFolder"}, {"DistributedVirtualPortgroup", "config.distributedVirtualSwitch"},
+			{"VirtualMachine", "parentVApp"}, {"VirtualApp", "parentFolder"},
+			{"DistributedVirtualPortgroup", "config.distributedVirtualSwitch"},
 		}...)
 	}
 	var onward, start, definitions []types.BaseSelectionSpec
@@ -97,7 +101,9 @@ func (c *Client) vmFilter(queries []site.VMAt) types.PropertyFilterSpec {
 	for _, link := range links {
 		named := types.SelectionSpec{Name: link[1]}
 		start = append(start, &named)
-		definitions = append(definitions, &types.TraversalSpec{SelectionSpec: named, Type: link[0], Path: link[1], SelectSet: onward})
+		definitions = append(definitions, &types.TraversalSpec{
+			SelectionSpec: named, Type: link[0], Path: link[1], SelectSet: onward,
+		})
 	}
 	// A name holds in the whole filter, so each link is spelt out once, on an object that cannot vanish.
 	filter.ObjectSet = []types.ObjectSpec{{Obj: c.content.RootFolder, SelectSet: definitions}}

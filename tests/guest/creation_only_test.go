@@ -20,17 +20,18 @@ func TestAnOptionOfCreationThatDiffersIsAWarning(t *testing.T) {
 	require.Empty(t, r.Unchanged(guest, web(`esxi_hostname: DC0_C0_H1`)).Warnings, "DRS chooses the host")
 
 	for task, warning := range map[string]string{
-		`cluster: other`:                               `cluster: is read only at creation, and the VM is in cluster "DC0_C0"`,
+		`cluster: other`:                               `only at creation, and the VM is in cluster "DC0_C0"`,
 		`datastore: Fast SSD 1`:                        `the VM is on datastore "datastore1"`,
 		`convert: thick`:                               `the disk in scsi0:0 is thin`,
 		`customization: {hostname: db}`:                `customization.hostname: is read only at creation`,
-		`networks: [{ip: 10.0.0.6/24}]`:                `networks[0].ip: is read only at creation, and the guest reports 10.0.0.5`,
+		`networks: [{ip: 10.0.0.6/24}]`:                `the guest reports 10.0.0.5`,
 		`networks: [{ip: 10.0.0.5/16}]`:                `networks[0].netmask: is read only at creation`,
 		cloned + `snapshot_src: s, linked_clone: true`: `has disks of its own`,
 	} {
 		requireWarning(t, r.Unchanged(guest, web(task)), warning)
 	}
-	require.Contains(t, r.Unchanged("esxi_fleet", `guests: [{name: web, cluster: other}]`).Warnings[0], "only at creation")
+	require.Contains(t, r.Unchanged("esxi_fleet", `guests: [{name: web, cluster: other}]`).Warnings[0],
+		"only at creation")
 
 	r.Must(guest, web(`state: poweredoff`))
 	require.Empty(t, r.Unchanged(guest, web(`networks: [{ip: 10.0.0.6/24}]`)).Warnings, "it cannot be seen")
@@ -53,7 +54,8 @@ func TestAVMThatIsAsItWasCreatedGivesNoWarning(t *testing.T) {
 func TestAnotherHostIsAWarningWithoutDRS(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		require.Empty(t, r.Unchanged(guest, `{name: golden, esxi_hostname: LocalHost.localdomain}`).Warnings)
-		requireWarning(t, r.Unchanged(guest, `{name: golden, esxi_hostname: other}`), `is on host "localhost.localdomain"`)
+		requireWarning(t, r.Unchanged(guest, `{name: golden, esxi_hostname: other}`),
+			`is on host "localhost.localdomain"`)
 	}, lab.Free)
 }
 
@@ -68,7 +70,8 @@ func TestAbsentWarnsOfAVMInASubfolder(t *testing.T) {
 		requireWarning(t, r.Unchanged(guest, task), "/DC0/vm/a/b/web")
 		requireWarning(t, r.Unchanged("esxi_fleet", `guests: [`+task+`]`), "/DC0/vm/a/b/web")
 	}
-	requireWarning(t, r.Unchanged("esxi_snapshot", web(`snapshot_name: s, state: absent, folder: a`)), "/DC0/vm/a/b/web")
+	requireWarning(t, r.Unchanged("esxi_snapshot", web(`snapshot_name: s, state: absent, folder: a`)),
+		"/DC0/vm/a/b/web")
 	require.Empty(t, r.Unchanged(guest, web(`state: absent, folder: c`)).Warnings)
 	require.Equal(t, "s*", r.VM("web").SnapshotTree())
 }

@@ -15,7 +15,8 @@ import (
 )
 
 func (g *planner) setCustomValues() {
-	if len(g.CustomValues) == 0 || g.needsVCenter("customvalues", "Keep such values in advanced_settings or annotation") {
+	const alternative = "Keep such values in advanced_settings or annotation"
+	if len(g.CustomValues) == 0 || g.needsVCenter("customvalues", alternative) {
 		return
 	}
 	managerRef := *g.server.Content.CustomFieldsManager
@@ -36,9 +37,12 @@ func (g *planner) setCustomValues() {
 			for _, field := range fields {
 				names = append(names, field.Name)
 			}
-			g.plan.Refuse("customvalues: vCenter has no custom attribute %q for VMs; it has %s. Define it first", pair.Key, core.List(names))
+			g.plan.Refuse("customvalues: vCenter has no custom attribute %q for VMs; it has %s. Define it first",
+				pair.Key, core.List(names))
 		case !secret.Same(have, want):
-			change := core.Change{Path: "customvalues[" + pair.Key + "]", Before: core.OrNull(have), After: core.OrNull(want)}
+			change := core.Change{
+				Path: "customvalues[" + pair.Key + "]", Before: core.OrNull(have), After: core.OrNull(want),
+			}
 			g.plan.Do(step.Call{
 				Text: fmt.Sprintf("set custom attribute %q", pair.Key), Detail: g.vm.Ref.Value + " " + pair.Key,
 				Request: types.SetField{This: managerRef, Entity: g.vm.Ref, Key: fields[i].Key, Value: want},

@@ -45,7 +45,9 @@ func AutostartOf(f *core.Facts, vm *site.VM) (types.AutoStartPowerInfo, *mo.Host
 }
 
 func autostartEntry(vm *site.VM) site.Entry {
-	return site.Entry{Object: vm.Host(), Property: "config.autoStart.powerInfo", Field: "key.value", Value: vm.Ref.Value}
+	return site.Entry{
+		Object: vm.Host(), Property: "config.autoStart.powerInfo", Field: "key.value", Value: vm.Ref.Value,
+	}
 }
 
 // placesTaken counts the other VMs in the host's start sequence, less those that earlier tasks would have deleted.
@@ -67,7 +69,8 @@ func (g *planner) setAutostart() {
 		return
 	}
 	if g.server.VCenter {
-		g.plan.Refuse("autostart: is for lone hosts. Under vCenter, let HA restart the VM, or give a start order with vsphere_vapp")
+		g.plan.Refuse("autostart: is for lone hosts. " +
+			"Under vCenter, let HA restart the VM, or give a start order with vsphere_vapp")
 		return
 	}
 	entry, host := AutostartOf(g.facts, g.vm)
@@ -80,7 +83,8 @@ func (g *planner) setAutostart() {
 	starts := strings.EqualFold(entry.StartAction, "powerOn") && (hostOn || !enabled)
 	var edit core.Edit
 	core.Set(&edit, "autostart.enabled", &starts, &enabled)
-	if entry.StartAction = "none"; enabled {
+	entry.StartAction = "none"
+	if enabled {
 		entry.StartAction = "powerOn"
 		core.Set(&edit, "autostart.order", &entry.StartOrder, want.Order)
 		core.Set(&edit, "autostart.start_delay", &entry.StartDelay, want.StartDelay)

@@ -65,7 +65,8 @@ func (g *planner) customize() {
 		g.stageCustomization()
 	}
 	if g.wantsCustomization() && g.Customization.ExistingVM && !g.vm.Config.Template && !g.stopped() {
-		g.vm = hardware.Mark(g.context(), g.vm, "note the customization", hardware.Setting{Key: customizedKey, Value: g.digest()})
+		mark := hardware.Setting{Key: customizedKey, Value: g.digest()}
+		g.vm = hardware.Mark(g.context(), g.vm, "note the customization", mark)
 	}
 }
 
@@ -74,7 +75,9 @@ func (g *planner) customize() {
 func (g *planner) rescueCustomization() {
 	digest, staging := strings.CutPrefix(g.vm.Setting(customizedKey), stagingPrefix)
 	if staging && pendingCustomization(g.vm) {
-		note := step.Reconfigure{VM: g.vm.Target(), Purpose: "note the customization", Config: g.vm.Config, Running: true}
+		note := step.Reconfigure{
+			VM: g.vm.Target(), Purpose: "note the customization", Config: g.vm.Config, Running: true,
+		}
 		_, note.Spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: customizedKey, Value: digest})
 		g.plan.Rescue = append(g.plan.Rescue, note)
 	}
@@ -85,7 +88,7 @@ func (g *planner) stageCustomization() {
 	switch {
 	case g.needsVCenter(option, "Configure the guest with cloud_init instead"):
 		return
-	case g.fresh && g.Template == "" && g.OVF == "" && g.GuestID != "" && !slices.ContainsFunc(g.Disks, func(d hardware.DiskEntry) bool { return d.Filename != nil }):
+	case g.fresh && g.Template == "" && g.OVF == "" && g.GuestID != "" && !g.attachesDisks():
 		g.plan.Refuse("%s: needs a guest, and a blank VM has none. Give template, or leave these out", option)
 	case pendingCustomization(g.vm):
 		g.plan.Refuse("%s: another one is waiting for the next power-on. Power the VM on first", option)
@@ -95,9 +98,10 @@ func (g *planner) stageCustomization() {
 	}
 	var stored *types.CustomizationSpec
 	if g.CustomizationSpec != "" {
-		var known bool
-		if stored, known = core.Ask(g.facts, site.CustomizationSpec{Name: g.CustomizationSpec}); known && stored == nil {
-			g.plan.Refuse("customization_spec: vCenter has none called %q. Check the spelling, under Policies and Profiles", g.CustomizationSpec)
+		stored, _ = core.Ask(g.facts, site.CustomizationSpec{Name: g.CustomizationSpec})
+		if stored == nil && !g.facts.Waiting() {
+			g.plan.Refuse("customization_spec: vCenter has none called %q. "+
+				"Check the spelling, under Policies and Profiles", g.CustomizationSpec)
 		}
 	}
 	if g.stopped() {
@@ -106,7 +110,8 @@ func (g *planner) stageCustomization() {
 	target, changes := g.customizationTarget()
 	spec := g.Customization.Spec(g.plan, target, stored)
 	if g.Customization.ExistingVM {
-		g.vm = hardware.Mark(g.context(), g.vm, "note the customization to come", hardware.Setting{Key: customizedKey, Value: stagingPrefix + g.digest()})
+		mark := hardware.Setting{Key: customizedKey, Value: stagingPrefix + g.digest()}
+		g.vm = hardware.Mark(g.context(), g.vm, "note the customization to come", mark)
 	}
 	stage := step.Call{Text: "stage guest customization", Request: types.CustomizeVM_Task{This: g.vm.Ref, Spec: spec}}
 	g.plan.Do(stage, append(customize.Changes(g.CustomizationSpec, spec), changes...)...)
@@ -125,10 +130,12 @@ func (g *planner) customizationTarget() (customize.Guest, []core.Change) {
 		if slot, ok := have.SlotInfo.(*types.VirtualDevicePciBusSlotInfo); ok {
 			card.PCISlot = slot.PciSlotNumber
 		}
-		if i := slices.IndexFunc(matches, func(m *hardware.Card) bool { return m != nil && m.Key == have.Key }); i >= 0 {
+		i := slices.IndexFunc(matches, func(m *hardware.Card) bool { return m != nil && m.Key == have.Key })
+		if i >= 0 {
 			card.Addressing = g.NICs[i].Addressing
 		} else if !g.fresh && g.CustomizationSpec == "" {
-			g.plan.Refuse("networks: customization sets up every card, and would turn the one in slot %d to DHCP. List it, with its address or with type: dhcp", have.Slot)
+			g.plan.Refuse("networks: customization sets up every card, and would turn the one in slot %d to DHCP. "+
+				"List it, with its address or with type: dhcp", have.Slot)
 		}
 		target.Cards, changes = append(target.Cards, card), append(changes, card.Changes(have.Slot)...)
 	}

@@ -20,7 +20,8 @@ import (
 func (g *planner) loadImage() *appliance.Appliance {
 	a := g.Load(g.facts, g.plan)
 	if a != nil && a.Root.Machine == nil {
-		g.plan.Refuse("ovf: the package is a vApp of %d VMs. Import it with vsphere_vapp, on vCenter", len(a.Root.VMs()))
+		g.plan.Refuse("ovf: the package is a vApp of %d VMs. Import it with vsphere_vapp, on vCenter",
+			len(a.Root.VMs()))
 		return nil
 	}
 	return a
@@ -39,10 +40,12 @@ func (g *planner) importImage(b *birth) {
 		return
 	}
 	wiring, err := a.Wire(b.Site, reachable, covered)
-	if g.plan.Refused("", err) || g.plan.Refused("ovf_networks", wiring.Connect(b.Site, a.Root.Machine, g.vm)) || g.plan.Refused("ovf", a.Root.ChooseVersion(offered)) {
+	if g.plan.Refused("", err) || g.plan.Refused("ovf_networks", wiring.Connect(b.Site, a.Root.Machine, g.vm)) ||
+		g.plan.Refused("ovf", a.Root.ChooseVersion(offered)) {
 		return
 	}
-	if g.vm.Config.Version = a.Root.Config.Version; !g.server.VCenter {
+	g.vm.Config.Version = a.Root.Config.Version
+	if !g.server.VCenter {
 		g.vm.Config.VAppConfig = nil
 	}
 	b.Changes = slices.Concat(b.Changes, a.Changes(), wiring.Changes())
@@ -63,7 +66,8 @@ func (g *planner) importImage(b *birth) {
 	} else {
 		// The networks were found for this host. DRS places the VM anew when it is powered on.
 		at := b.step()
-		if at.Host = b.host.Ref; b.pool.Kind() == site.VApp {
+		at.Host = b.host.Ref
+		if b.pool.Kind() == site.VApp {
 			at.Folder = site.Ref{}
 		}
 		request := a.Request(g.facts, g.plan, b.Site, g.Name, at, b.home.Ref, wiring)
@@ -71,13 +75,16 @@ func (g *planner) importImage(b *birth) {
 		g.plan.Do(request, b.Changes...)
 	}
 	// The directory is the server's choice. This guess only serves the rest of the prediction.
-	g.vm.Config.Files.VmPathName = site.Path{Datastore: b.home.Name, File: g.vm.Config.Name + "/" + g.vm.Config.Name + ".vmx"}.String()
+	g.vm.Config.Files.VmPathName = site.Path{
+		Datastore: b.home.Name, File: g.vm.Config.Name + "/" + g.vm.Config.Name + ".vmx",
+	}.String()
 	if !g.server.Shell {
 		g.vm = hardware.Fit(hardware.Context{Plan: new(core.Plan)}, g.vm, "", g.layOut(a.Root.Machine, b.home).fittings)
 	}
 }
 
-// coveredNetworks gives a port group to each of the package's networks whose cards the task's networks all move or remove.
+// coveredNetworks gives a port group to each of the package's networks whose cards the task's networks all
+// move or remove.
 func (g *planner) coveredNetworks(b *birth, cards []appliance.Card, reachable []*site.Entity) appliance.Wiring {
 	placed := make([]*site.Entity, len(cards))
 	for i, card := range g.NICs.Match(new(core.Plan), g.vm, true) {
@@ -107,7 +114,8 @@ func (g *planner) chooseFormats(drives []appliance.Drive) hardware.Formats {
 		fittings = append(fittings, drive.Fitting("", site.Ref{}))
 	}
 	asked, formats := map[hardware.Slot]step.Format{}, hardware.Formats{}
-	for i, disk := range g.Disks.Match(new(core.Plan), hardware.Fit(hardware.Context{Plan: new(core.Plan)}, g.vm, "", fittings)) {
+	imported := hardware.Fit(hardware.Context{Plan: new(core.Plan)}, g.vm, "", fittings)
+	for i, disk := range g.Disks.Match(new(core.Plan), imported) {
 		if disk != nil {
 			asked[disk.Slot] = g.Disks[i].Type
 		}
@@ -135,7 +143,8 @@ func (g *planner) finishImport() {
 	} else if g.server.VCenter {
 		a.CheckKept(g.plan, hardware.PropertiesOf(g.vm.Config))
 	}
-	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as imported", hardware.Setting{Key: UnfinishedKey, Value: stageConfigure})
+	mark := hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}
+	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as imported", mark)
 }
 
 // wantsEnvironment is false where the environment would hold only defaults, which a guest may prefer to its cloud_init.
@@ -147,9 +156,11 @@ func (g *planner) environment() []hardware.Setting {
 		return nil
 	}
 	if g.CloudInit != nil {
-		g.plan.Warn("cloud-init reads one data source, and may take ovf_properties and ignore cloud_init. If it does, give only one of the two")
+		g.plan.Warn("cloud-init reads one data source, and may take ovf_properties and ignore cloud_init. " +
+			"If it does, give only one of the two")
 	}
-	if g.server.VCenter || slices.ContainsFunc(g.Settings, func(p hardware.Pair) bool { return strings.EqualFold(p.Key, appliance.EnvironmentKey) }) {
+	isEnvironment := func(p hardware.Pair) bool { return strings.EqualFold(p.Key, appliance.EnvironmentKey) }
+	if g.server.VCenter || slices.ContainsFunc(g.Settings, isEnvironment) {
 		return nil
 	}
 	a := g.loadImage()
@@ -158,7 +169,8 @@ func (g *planner) environment() []hardware.Setting {
 	}
 	document := a.Environment(g.server.Content.About)
 	if len(document) > hardware.ValueLimit {
-		g.plan.Refuse("ovf_properties: together they take %d bytes, and the host's limit is %d. Shorten them", len(document), hardware.ValueLimit)
+		g.plan.Refuse("ovf_properties: together they take %d bytes, and the host's limit is %d. Shorten them",
+			len(document), hardware.ValueLimit)
 	}
 	return []hardware.Setting{{Key: appliance.EnvironmentKey, Value: document}}
 }
@@ -182,7 +194,8 @@ func (g *planner) discardHalfImport() bool {
 		return false
 	}
 	if g.OVF == "" || !g.vm.Off() || g.ByID() {
-		g.plan.Refuse("its import has not ended, so its disks may be incomplete. Keep it off and run the task with its name and ovf again, or delete it with state: absent")
+		g.plan.Refuse("its import has not ended, so its disks may be incomplete. " +
+			"Keep it off and run the task with its name and ovf again, or delete it with state: absent")
 		return false
 	}
 	// The lost reply may be that of this run's own first step over SSH.
@@ -194,10 +207,11 @@ func (g *planner) discardHalfImport() bool {
 	return true
 }
 
-// rescueImport takes away a VM that this run imported and could not finish. It has never run, but may hold a disk that was attached to it.
+// rescueImport takes away a VM that this run imported and could not finish. It has never run,
+// but may hold a disk that was attached to it.
 func (g *planner) rescueImport() {
-	attaches := slices.ContainsFunc(g.Disks, func(d hardware.DiskEntry) bool { return d.Filename != nil })
-	if g.created && g.OVF != "" && g.vm.Off() && (g.halfImported() || g.vm.Setting(UnfinishedKey) != "" && !attaches) {
+	disposable := g.halfImported() || g.vm.Setting(UnfinishedKey) != "" && !g.attachesDisks()
+	if g.created && g.OVF != "" && g.vm.Off() && disposable {
 		g.plan.Rescue = append(g.plan.Rescue, g.discardStep())
 	}
 }

@@ -125,11 +125,15 @@ func (s State) Instance() *Instance {
 	config := vm.Config
 	v4, v6 := site.Addresses(vm.Guest)
 	i := &Instance{
-		Name: vm.Name, UUID: core.Given(config.Uuid), InstanceUUID: core.Given(config.InstanceUuid), ModuleHW: true, Annotation: config.Annotation, IsTemplate: config.Template,
-		CPUs: config.Hardware.NumCPU, Cores: core.Or(config.Hardware.NumCoresPerSocket, 1), MemoryMB: config.Hardware.MemoryMB, Version: core.Given(config.Version),
+		Name: vm.Name, UUID: core.Given(config.Uuid), InstanceUUID: core.Given(config.InstanceUuid), ModuleHW: true,
+		Annotation: config.Annotation, IsTemplate: config.Template,
+		CPUs: config.Hardware.NumCPU, Cores: core.Or(config.Hardware.NumCoresPerSocket, 1),
+		MemoryMB: config.Hardware.MemoryMB, Version: core.Given(config.Version),
 		TPM:   TPMInfo{Present: len(hardware.Devices[*types.VirtualTPM](vm)) > 0},
-		Power: string(vm.Runtime.PowerState), GuestID: core.Given(vm.Guest.GuestId), GuestName: core.Given(vm.Guest.GuestFullName),
-		ToolsStatus: core.Given(vm.Guest.ToolsRunningStatus), ToolsVersion: core.Given(vm.Guest.ToolsVersion), Consolidate: vm.Runtime.ConsolidationNeeded,
+		Power: string(vm.Runtime.PowerState), GuestID: core.Given(vm.Guest.GuestId),
+		GuestName:   core.Given(vm.Guest.GuestFullName),
+		ToolsStatus: core.Given(vm.Guest.ToolsRunningStatus), ToolsVersion: core.Given(vm.Guest.ToolsVersion),
+		Consolidate:  vm.Runtime.ConsolidationNeeded,
 		CustomValues: vm.CustomValues, Disks: DiskInfos(vm),
 	}
 	if vm.Running() {
@@ -153,7 +157,8 @@ func (s State) Instance() *Instance {
 
 func (i *Instance) describePlace(vm *site.VM, hostOpen bool) {
 	i.Folder, i.Datastores, i.Files = vm.Near.Path(vm.Home()), []string{}, []string{}
-	if cluster := vm.Near.Above(vm.Host(), site.Cluster); cluster != nil && cluster.Ref.Type == "ClusterComputeResource" {
+	cluster := vm.Near.Above(vm.Host(), site.Cluster)
+	if cluster != nil && cluster.Ref.Type == "ClusterComputeResource" {
 		i.Cluster = &cluster.Name
 	}
 	if !hostOpen {
@@ -167,7 +172,8 @@ func (i *Instance) describePlace(vm *site.VM, hostOpen bool) {
 	if !site.IsPlanned(vm.Ref) {
 		vmx := vm.Config.Files.VmPathName
 		i.MOID, i.VimRef = &vm.Ref.Value, new("vim.VirtualMachine:"+vm.Ref.Value)
-		i.Files = append([]string{vmx}, slices.DeleteFunc(slices.Clone(vm.Files), func(name string) bool { return name == vmx })...)
+		others := slices.DeleteFunc(slices.Clone(vm.Files), func(name string) bool { return name == vmx })
+		i.Files = append([]string{vmx}, others...)
 	}
 }
 
@@ -175,10 +181,13 @@ func (i *Instance) describeCards(vm *site.VM) {
 	i.Interfaces = []string{}
 	for n, card := range hardware.CardsOf(vm) {
 		info := cardInfo{
-			AddressType: card.AddressType, Label: fmt.Sprintf("Network adapter %d", card.Slot+1), MAC: core.Given(card.MacAddress),
-			MACDash: core.Given(strings.ReplaceAll(card.MacAddress, ":", "-")), Network: hardware.NetworkName(vm, card), Model: card.Model(), Slot: card.Slot,
+			AddressType: card.AddressType, Label: fmt.Sprintf("Network adapter %d", card.Slot+1),
+			MAC:     core.Given(card.MacAddress),
+			MACDash: core.Given(strings.ReplaceAll(card.MacAddress, ":", "-")),
+			Network: hardware.NetworkName(vm, card), Model: card.Model(), Slot: card.Slot,
 		}
-		if info.Summary = info.Network; card.DeviceInfo != nil && !site.IsPlanned(vm.Ref) {
+		info.Summary = info.Network
+		if card.DeviceInfo != nil && !site.IsPlanned(vm.Ref) {
 			info.Label, info.Summary = card.DeviceInfo.GetDescription().Label, card.DeviceInfo.GetDescription().Summary
 		}
 		if backing, ok := card.Backing.(*types.VirtualEthernetCardDistributedVirtualPortBackingInfo); ok {
@@ -212,8 +221,10 @@ func DiskInfos(vm *site.VM) []DiskInfo {
 	infos := []DiskInfo{}
 	for _, disk := range hardware.DisksOf(vm) {
 		info := DiskInfo{
-			ControllerType: hardware.ModelOf(disk.Controller), ControllerNumber: disk.Slot.Controller, Unit: disk.Slot.Unit,
-			SizeKB: int64(disk.Size()), Type: core.Given(string(disk.Format)), UUID: core.Given(core.Copy(disk.Flat).Uuid),
+			ControllerType: hardware.ModelOf(disk.Controller), ControllerNumber: disk.Slot.Controller,
+			Unit:   disk.Slot.Unit,
+			SizeKB: int64(disk.Size()), Type: core.Given(string(disk.Format)),
+			UUID: core.Given(core.Copy(disk.Flat).Uuid),
 		}
 		if disk.File().File != "" && (!site.IsPlanned(vm.Ref) || !hardware.InOwnDirectory(vm, disk.File())) {
 			info.Filename = new(disk.File().String())
@@ -228,7 +239,8 @@ func SnapshotInfos(vm *site.VM) (all []SnapshotInfo, current *SnapshotInfo) {
 	all = []SnapshotInfo{}
 	for _, s := range site.SnapshotsOf(vm) {
 		info := SnapshotInfo{s.Id, site.Unescape(s.Name), s.Description, s.CreateTime, string(s.State), s.Quiesced}
-		if all = append(all, info); s.Snapshot == core.Or(vm.Snapshots.CurrentSnapshot, site.Ref{}) {
+		all = append(all, info)
+		if s.Snapshot == core.Or(vm.Snapshots.CurrentSnapshot, site.Ref{}) {
 			current = &info
 		}
 	}

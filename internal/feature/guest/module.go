@@ -42,15 +42,22 @@ var guestDoc = module.Doc{
 	Name:    "esxi_guest",
 	Summary: "Create, clone, import, change, power and delete a VM",
 	Description: []string{
-		"Manages one VM on vCenter, a licensed host or a free host, with the option names of C(community.vmware.vmware_guest).",
-		"What the task omits stays as it is. Defaults apply only to what is created, and a clone inherits the rest from its source.",
-		"What can change live changes live. Anything else on a running VM is refused before the first write, unless I(allow_power_cycling) is set or I(state) stops the VM.",
+		"Manages one VM on vCenter, a licensed host or a free host, " +
+			"with the option names of C(community.vmware.vmware_guest).",
+		"What the task omits stays as it is. " +
+			"Defaults apply only to what is created, and a clone inherits the rest from its source.",
+		"What can change live changes live. " +
+			"Anything else on a running VM is refused before the first write, " +
+			"unless I(allow_power_cycling) is set or I(state) stops the VM.",
 	},
 	Notes: []string{
 		"With I(uuid) or I(moid), a different I(name) renames the VM.",
-		"A new VM needs I(template), I(ovf), or I(guest_id) for a blank one. A clone's folder, cluster, pool and datastores are its source's unless given; a blank VM's folder is the root.",
+		"A new VM needs I(template), I(ovf), or I(guest_id) for a blank one. " +
+			"A clone's folder, cluster, pool and datastores are its source's unless given; " +
+			"a blank VM's folder is the root.",
 		"A task that is interrupted leaves a new VM off and marked unfinished. Running it again finishes the VM.",
-		"Deleting a VM keeps the attached disks that are not its own or that another VM uses, and lists them in C(kept_disks).",
+		"Deleting a VM keeps the attached disks that are not its own or that another VM uses, " +
+			"and lists them in C(kept_disks).",
 	},
 	Examples: `
 - name: Clone a template, and wait for its address

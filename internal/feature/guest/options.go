@@ -102,15 +102,19 @@ func (o *Options) Validate(bad func(option, problem string)) {
 	case o.LinkedClone && o.Convert != "":
 		bad("convert", "cannot be given with linked_clone, which copies no disk")
 	}
-	if o.IsTemplate != nil && *o.IsTemplate && slices.Contains([]string{PoweredOn, Restarted, RebootGuest, Suspended}, o.State) {
+	needsPower := slices.Contains([]string{PoweredOn, Restarted, RebootGuest, Suspended}, o.State)
+	if o.IsTemplate != nil && *o.IsTemplate && needsPower {
 		bad("state", "cannot be "+o.State+" with is_template: a template is never on")
 	}
 	if o.Customization.ExistingVM && !o.wantsCustomization() {
-		bad("customization.existing_vm", "has nothing to apply: give hostname or the like, addresses in networks, or customization_spec")
+		bad("customization.existing_vm", "has nothing to apply: give hostname or the like, addresses in networks, "+
+			"or customization_spec")
 	}
 	if rest := o.Customization; o.CustomizationSpec != "" {
-		if rest.DNSServers, rest.DNSSuffix = nil, nil; rest.Given() {
-			bad("customization", "takes only existing_vm, dns_servers and dns_suffix with customization_spec: leave the rest out")
+		rest.DNSServers, rest.DNSSuffix = nil, nil
+		if rest.Given() {
+			bad("customization", "takes only existing_vm, dns_servers and dns_suffix with customization_spec: "+
+				"leave the rest out")
 		}
 	}
 }
@@ -120,11 +124,17 @@ func ForDisks(id site.Identity, disks hardware.Disks, consent Consent) *Options 
 	if id.ByID() {
 		id.Name = "" // it would be a rename
 	}
-	return &Options{Identity: id, State: Present, configuration: configuration{Disks: disks}, Consent: consent, mustExist: true}
+	return &Options{
+		Identity: id, State: Present, configuration: configuration{Disks: disks}, Consent: consent, mustExist: true,
+	}
 }
 
 // creates reports whether the task says what to make the VM of.
 func (o *Options) creates() bool { return o.Template != "" || o.OVF != "" || o.GuestID != "" }
+
+func (o *Options) attachesDisks() bool {
+	return slices.ContainsFunc(o.Disks, func(d hardware.DiskEntry) bool { return d.Filename != nil })
+}
 
 func (o *Options) shutdownTimeout() time.Duration {
 	if o.State == ShutdownGuest {

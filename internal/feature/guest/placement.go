@@ -41,21 +41,24 @@ func (at *place) step() step.Place {
 func (g *planner) locate(s *site.Site, source *site.VM) *place {
 	at := &place{Site: s}
 	var err error
-	if at.datacenter, at.folder, err = g.Resolve(s); g.plan.Refused("", err) || g.plan.Refused("", g.locateCompute(at, source)) {
+	at.datacenter, at.folder, err = g.Resolve(s)
+	if g.plan.Refused("", err) || g.plan.Refused("", g.locateCompute(at, source)) {
 		return nil
 	}
 	at.datacenter = s.Above(at.cluster.Ref, site.Datacenter)
 	if at.pool.Kind() == site.VApp {
 		home := s.Get(s.FolderOf(at.pool.Ref))
 		if at.folder != nil && at.folder != home {
-			g.plan.Refuse("folder: a member lives in the folder of its vApp, which is %s. Give that, or leave folder out", s.Path(core.Copy(home).Ref))
+			g.plan.Refuse("folder: a member lives in the folder of its vApp, which is %s. "+
+				"Give that, or leave folder out", s.Path(core.Copy(home).Ref))
 		}
 		at.folder = home
 	}
 	if at.folder == nil && source != nil && s.Within(source.Home(), at.datacenter) {
 		at.folder = s.Get(source.Home())
 	}
-	if at.folder = cmp.Or(at.folder, s.Get(core.Copy(at.datacenter).Root)); at.folder == nil {
+	at.folder = cmp.Or(at.folder, s.Get(core.Copy(at.datacenter).Root))
+	if at.folder == nil {
 		g.plan.Refuse("folder: is needed, since the account may not see the root folder")
 	}
 	if g.stopped() || g.plan.Refused("esxi_hostname", g.locateHost(at, source)) || g.stopped() {
@@ -66,20 +69,24 @@ func (g *planner) locate(s *site.Site, source *site.VM) *place {
 
 func (g *planner) locateCompute(at *place, source *site.VM) (err error) {
 	if g.Cluster != "" {
-		if at.cluster, err = at.Find(at.datacenter, g.Cluster, site.Cluster); err != nil && !g.server.VCenter {
+		at.cluster, err = at.Find(at.datacenter, g.Cluster, site.Cluster)
+		if err != nil && !g.server.VCenter {
 			return errors.New("cluster: needs vCenter, and this is a lone host. Leave it out")
-		} else if err != nil {
+		}
+		if err != nil {
 			return fmt.Errorf("cluster: %w", err)
 		}
 	}
 	if g.Host != "" {
-		if at.host, err = at.Find(cmp.Or(at.cluster, at.datacenter), g.Host, site.Host); err != nil {
+		at.host, err = at.Find(cmp.Or(at.cluster, at.datacenter), g.Host, site.Host)
+		if err != nil {
 			return fmt.Errorf("esxi_hostname: %w", err)
 		}
 		at.cluster = at.Above(at.host.Ref, site.Cluster)
 	}
 	if g.ResourcePool != "" {
-		if at.pool, err = at.Find(cmp.Or(at.cluster, at.datacenter), g.ResourcePool, site.Pool, site.VApp); err != nil {
+		at.pool, err = at.Find(cmp.Or(at.cluster, at.datacenter), g.ResourcePool, site.Pool, site.VApp)
+		if err != nil {
 			return fmt.Errorf("resource_pool: %w", err)
 		}
 		at.cluster = at.Above(at.pool.Ref, site.Cluster)
@@ -88,7 +95,8 @@ func (g *planner) locateCompute(at *place, source *site.VM) (err error) {
 		at.cluster = at.Above(source.Host(), site.Cluster)
 	}
 	if at.cluster == nil {
-		if at.cluster, err = at.Find(at.datacenter, "", site.Cluster); err != nil {
+		at.cluster, err = at.Find(at.datacenter, "", site.Cluster)
+		if err != nil {
 			return fmt.Errorf("cluster: %w", err)
 		}
 	}
@@ -96,7 +104,8 @@ func (g *planner) locateCompute(at *place, source *site.VM) (err error) {
 	if at.pool == nil && source != nil && source.VApp.Value == "" && at.Within(source.Pool, at.cluster) {
 		at.pool = at.Get(source.Pool)
 	}
-	if at.pool = cmp.Or(at.pool, at.Get(at.cluster.Root)); at.pool == nil {
+	at.pool = cmp.Or(at.pool, at.Get(at.cluster.Root))
+	if at.pool == nil {
 		return fmt.Errorf("resource_pool: is needed, since the account may not see the root pool of %s", at.cluster)
 	}
 	return nil
@@ -189,14 +198,18 @@ func (g *planner) move() {
 	}
 	s, _ := site.Load(g.facts, site.Settled{})
 	next := core.Copy(g.vm)
-	next.Pool, next.VApp, next.Folder, next.Near = pool.Ref, site.Ref{}, g.vm.Home(), g.vm.Near.Merge(s.Around(pool.Ref))
+	next.Pool, next.VApp, next.Folder = pool.Ref, site.Ref{}, g.vm.Home()
+	next.Near = g.vm.Near.Merge(s.Around(pool.Ref))
 	if pool.Kind() == site.VApp {
 		next.VApp, next.Folder = pool.Ref, site.Ref{}
 	}
 	// Out of scope, the next run would not find the VM and would make another.
 	if !g.Holds(next.Near, next.Home()) {
-		g.plan.Refuse("resource_pool: in %s the VM would leave the folder given for %s. Leave folder out", pool, s.Path(next.Home()))
+		g.plan.Refuse("resource_pool: in %s the VM would leave the folder given for %s. Leave folder out",
+			pool, s.Path(next.Home()))
 	}
-	g.plan.Do(step.MoveVM{VM: g.vm.Target(), Pool: pool.Ref}, core.Change{Path: "resource_pool", Before: core.OrNull(g.vm.Near.Name(g.vm.Pool)), After: pool.Name})
+	g.plan.Do(step.MoveVM{VM: g.vm.Target(), Pool: pool.Ref}, core.Change{
+		Path: "resource_pool", Before: core.OrNull(g.vm.Near.Name(g.vm.Pool)), After: pool.Name,
+	})
 	g.vm = next
 }

@@ -139,9 +139,11 @@ func TestRestart(t *testing.T) {
 		"no Tools, force":  {options: newGuestID(true), vm: noTools, young: true, steps: forced},
 		"none came, force": {options: newGuestID(true), vm: toolsStopped, done: noToolsCame, steps: forced},
 		"none came": {
-			options: newGuestID(false), vm: toolsStopped, young: true, done: noToolsCame, refusal: "Tools is not running",
+			options: newGuestID(false), vm: toolsStopped, young: true, done: noToolsCame,
+			refusal: "Tools is not running",
 		},
-		"too slow, force": {options: newGuestID(true), done: shutdownOf(now, true), steps: []string{cut, change, start}},
+		"too slow, force": {options: newGuestID(true), done: shutdownOf(now, true),
+			steps: []string{cut, change, start}},
 		"started by a rival": {
 			options: newGuestID(true), vm: toolsStopped, done: shutdownOf("earlier", false),
 			steps: []string{tools, ask, await, change, start},
@@ -151,7 +153,8 @@ func TestRestart(t *testing.T) {
 		},
 		"changed and started by a rival": {options: task(Restarted, true), done: shutdownOf("earlier", false)},
 		"reboot while booting": {
-			options: task(RebootGuest, false), vm: toolsStopped, young: true, steps: []string{tools, "reboot the guest"},
+			options: task(RebootGuest, false), vm: toolsStopped, young: true,
+			steps: []string{tools, "reboot the guest"},
 		},
 	})
 }
@@ -181,10 +184,12 @@ func TestMarks(t *testing.T) {
 	withOVF := present
 	withOVF.OVF = "web.ova"
 	runPlanCases(t, map[string]planCase{
-		"own":                  {options: present, vm: offWith(resume("own 1")), steps: resumed},
-		"of an older release":  {options: present, vm: offWith(old), steps: resumed},
-		"newer than snapshot":  {options: present, vm: offWith(resume("own 2")), snapshot: resume("own 1"), steps: resumed},
-		"from a snapshot":      {options: present, vm: offWith(resume("own 1")), snapshot: resume("own 1"), warning: "off"},
+		"own":                 {options: present, vm: offWith(resume("own 1")), steps: resumed},
+		"of an older release": {options: present, vm: offWith(old), steps: resumed},
+		"newer than snapshot": {options: present, vm: offWith(resume("own 2")), snapshot: resume("own 1"),
+			steps: resumed},
+		"from a snapshot": {options: present, vm: offWith(resume("own 1")), snapshot: resume("own 1"),
+			warning: "off"},
 		"old, from a snapshot": {options: present, vm: offWith(old), snapshot: old, warning: "stays off"},
 		"from a clone":         {options: present, vm: offWith(resume("other 1")), warning: "stays off"},
 		"dropped with a change": {
@@ -196,6 +201,7 @@ func TestMarks(t *testing.T) {
 		"reverted import": {
 			options: withOVF, vm: offWith(importing("web")), snapshot: importing("web"), warning: "treated as finished",
 		},
-		"import with snapshots": {options: withOVF, vm: offWith(importing("web")), snapshot: old, refusal: "has snapshots"},
+		"import with snapshots": {options: withOVF, vm: offWith(importing("web")), snapshot: old,
+			refusal: "has snapshots"},
 	})
 }

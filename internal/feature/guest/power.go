@@ -98,8 +98,17 @@ func (g *planner) wakeIfAsked() {
 	}
 }
 
-func (g *planner) refuseSuspended(changes []string) {
-	g.plan.Refuse("it is suspended, and these cannot change until it runs or is off: %s. Resume it first with state: poweredon", strings.Join(changes, ", "))
+// refuseSuspended leaves out the reasons in brackets, which hold for a running VM.
+func (g *planner) refuseSuspended(cold []string) {
+	var changes []string
+	for _, change := range cold {
+		option, _, _ := strings.Cut(change, " (")
+		if !slices.Contains(changes, option) {
+			changes = append(changes, option)
+		}
+	}
+	g.plan.Refuse("it is suspended, and these cannot change until it runs or is off: %s. "+
+		"Resume it first with state: poweredon", strings.Join(changes, ", "))
 }
 
 // rehearse plans the configuration on the side, to learn what it would take.
@@ -137,7 +146,7 @@ func (g *planner) stopIfNeeded() {
 	case !g.vm.Running():
 		trial, _ := g.rehearse()
 		for _, change := range trial.Changes() {
-			if change.Path != "name" && change.Path != "annotation" && !slices.Contains(cold, change.Path) {
+			if change.Path != "name" && change.Path != "annotation" {
 				cold = append(cold, change.Path)
 			}
 		}
@@ -146,9 +155,11 @@ func (g *planner) stopIfNeeded() {
 		}
 	case len(cold) == 0 && !g.stopping():
 	case g.did(step.PowerOn):
-		g.plan.Refuse("these still differ now that it runs: %s. Something in the guest or on the server changes them back; leave them out", list)
+		g.plan.Refuse("these still differ now that it runs: %s. "+
+			"Something in the guest or on the server changes them back; leave them out", list)
 	case !g.AllowPowerCycling:
-		g.plan.Refuse("it is running, and these need it off: %s. Set allow_power_cycling to allow one clean restart, or stop it first with state: shutdownguest", list)
+		g.plan.Refuse("it is running, and these need it off: %s. "+
+			"Set allow_power_cycling to allow one clean restart, or stop it first with state: shutdownguest", list)
 	default:
 		g.plan.Restart = cold
 		g.shutDown()
@@ -162,11 +173,13 @@ func (g *planner) startsUnasked() bool {
 
 // cycling reports whether this run has stopped the VM, or will, only to change it.
 func (g *planner) cycling() bool {
-	return g.State != PoweredOff && g.State != ShutdownGuest && (g.didOrWill(step.Shutdown) || g.didOrWill(step.PowerOff))
+	return g.State != PoweredOff && g.State != ShutdownGuest &&
+		(g.didOrWill(step.Shutdown) || g.didOrWill(step.PowerOff))
 }
 
 func (g *planner) start() {
-	asked := g.State == PoweredOn || g.State == Restarted || g.State == Suspended && g.fresh || g.startsUnasked() || g.resume.honoured
+	asked := g.State == PoweredOn || g.State == Restarted || g.State == Suspended && g.fresh || g.startsUnasked() ||
+		g.resume.honoured
 	started := g.didOrWill(step.PowerOn) || g.cycling()
 	switch {
 	case g.vm.Config.Template && (asked || g.State == RebootGuest || g.State == Suspended):

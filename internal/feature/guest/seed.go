@@ -17,7 +17,8 @@ func (g *planner) guestInfo() []hardware.Setting {
 func (o *Options) checkGuestInfo(bad func(option, problem string)) {
 	for i, pair := range o.Settings {
 		if o.Owns(pair.Key) {
-			bad(fmt.Sprintf("advanced_settings[%d]", i), fmt.Sprintf("has the key %q, which cloud_init or ignition writes too: keep one of the two", pair.Key))
+			bad(fmt.Sprintf("advanced_settings[%d]", i), fmt.Sprintf("has the key %q, which cloud_init or ignition "+
+				"writes too: keep one of the two", pair.Key))
 		}
 	}
 }

@@ -22,14 +22,16 @@ func (g *planner) findSource() *site.VM {
 	switch {
 	case g.facts.Waiting():
 	case len(found) == 0:
-		g.plan.Refuse("template: no template or VM %q was found. Check the spelling, and that the account may see it", g.Template)
+		g.plan.Refuse("template: no template or VM %q was found. Check the spelling, and that the account may see it",
+			g.Template)
 	case len(found) > 1:
 		g.plan.Refuse("template: %d VMs match: %s. Give the path of one, or its UUID", len(found), site.ListVMs(found))
 	case g.plan.Refused("template", found[0].Reachable()):
 	case hardware.Unfinished(g.facts, found[0]):
 		g.plan.Refuse("template: the creation of %q has not ended. Run the task that creates it again", found[0].Name)
 	case !g.server.VCenter && !found[0].Off():
-		g.plan.Refuse("template: %q is %s, and a lone host can only copy a VM that is off. Stop it first", found[0].Name, stateOf(found[0].Runtime.PowerState))
+		g.plan.Refuse("template: %q is %s, and a lone host can only copy a VM that is off. Stop it first",
+			found[0].Name, stateOf(found[0].Runtime.PowerState))
 	case g.Snapshot != "":
 		return g.atSnapshot(found[0])
 	default:
@@ -46,13 +48,17 @@ func (g *planner) sources() []*site.VM {
 		readings = append(readings, site.Identity{Name: name, Scope: site.Scope{Folder: folder}})
 	}
 	if len(strings.ReplaceAll(g.Template, "-", "")) == 32 {
-		readings = append(readings, site.Identity{UUID: g.Template}, site.Identity{UUID: g.Template, UseInstanceUUID: true})
+		readings = append(readings, site.Identity{UUID: g.Template}, site.Identity{
+			UUID: g.Template, UseInstanceUUID: true,
+		})
 	}
 	for _, reading := range readings {
 		found, _ := reading.Matches(g.facts)
 		// An unfinished clone may have its source's name, in another folder.
 		found = slices.DeleteFunc(found, func(vm *site.VM) bool { return g.vm != nil && vm.Ref == g.vm.Ref })
-		near := slices.DeleteFunc(slices.Clone(found), func(vm *site.VM) bool { return !(site.Scope{Datacenter: g.Datacenter}).Holds(vm.Near, vm.Home()) })
+		near := slices.DeleteFunc(slices.Clone(found), func(vm *site.VM) bool {
+			return !(site.Scope{Datacenter: g.Datacenter}).Holds(vm.Near, vm.Home())
+		})
 		if len(near) > 0 {
 			return near
 		}
@@ -75,7 +81,8 @@ func (g *planner) atSnapshot(source *site.VM) *site.VM {
 	}
 	snapshots := g.sourceSnapshots(source)
 	if len(snapshots) != 1 {
-		g.plan.Refuse("snapshot_src: %q has %d snapshots called %q, and there must be one; it has %s", source.Name, len(snapshots), g.Snapshot, core.List(site.SnapshotNames(source)))
+		g.plan.Refuse("snapshot_src: %q has %d snapshots called %q, and there must be one; it has %s",
+			source.Name, len(snapshots), g.Snapshot, core.List(site.SnapshotNames(source)))
 		return nil
 	}
 	// A snapshot that only a dry run has made is the VM as it is.

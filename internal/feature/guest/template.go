@@ -34,7 +34,8 @@ func (g *planner) leaveTemplate() {
 			return
 		}
 		if g.IsTemplate == nil {
-			g.plan.Refuse("it is a template, so these cannot change: %s. Set is_template: true to have it turned into a VM and back", strings.Join(blocked, ", "))
+			g.plan.Refuse("it is a template, so these cannot change: %s. "+
+				"Set is_template: true to have it turned into a VM and back", strings.Join(blocked, ", "))
 		}
 	} else {
 		changes = append(changes, core.Change{Path: "is_template", Before: true, After: false})
@@ -52,7 +53,8 @@ func (g *planner) becomeTemplate() {
 	}
 	switch {
 	case !g.vm.Off() || g.cycling():
-		g.plan.Refuse("is_template: a template is never on, and the VM is. Add state: shutdownguest or state: poweredoff")
+		g.plan.Refuse("is_template: a template is never on, and the VM is. " +
+			"Add state: shutdownguest or state: poweredoff")
 	case g.vm.VApp.Value != "":
 		g.plan.Refuse("is_template: a member of a vApp cannot be a template. Move it out first")
 	}

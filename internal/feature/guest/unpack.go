@@ -16,11 +16,13 @@ import (
 
 func (g *planner) buildFromDescriptor(b *birth, m *appliance.Machine) {
 	if len(m.Essential) > 0 {
-		g.plan.Refuse("ovf: the package requires hardware that cannot be built over SSH: %s. Import it on a licensed host, or mark those items ovf:required=\"false\" in the descriptor",
+		g.plan.Refuse("ovf: the package requires hardware that cannot be built over SSH: %s. "+
+			"Import it on a licensed host, or mark those items ovf:required=\"false\" in the descriptor",
 			strings.Join(m.Essential, ", "))
 	}
 	if len(m.Foreign) > 0 {
-		g.plan.Warn("ovf: the VM goes without these optional parts of the package, which cannot be built over SSH: %s", strings.Join(m.Foreign, ", "))
+		g.plan.Warn("ovf: the VM goes without these optional parts of the package, which cannot be built over SSH: %s",
+			strings.Join(m.Foreign, ", "))
 	}
 	spec := specOf(g.vm.Config)
 	spec.Tools, spec.PowerOpInfo = nil, nil
@@ -62,7 +64,9 @@ func (g *planner) layOut(m *appliance.Machine, home *site.Entity) (l layout) {
 			if counts[extension]++; counts[extension] > 1 {
 				name = fmt.Sprint(stem, "_", counts[extension]-1)
 			}
-			l.targets = append(l.targets, step.UnpackTarget{Href: drive.Href, Name: name + extension, CapacityKB: int64(drive.Capacity), Format: drive.Format})
+			l.targets = append(l.targets, step.UnpackTarget{
+				Href: drive.Href, Name: name + extension, CapacityKB: int64(drive.Capacity), Format: drive.Format,
+			})
 		}
 		l.fittings = append(l.fittings, drive.Fitting(vmx.Dir().Join(name+extension).String(), home.Ref))
 	}

@@ -50,8 +50,10 @@ func (g *planner) connect() {
 	if !g.vm.Running() {
 		return
 	}
-	if g.customizing() && !g.ForAddress && !g.ForCustomization && slices.ContainsFunc(g.NICs, func(n hardware.NICEntry) bool { return core.Or(n.Connected, false) }) {
-		g.plan.Warn("its cards stay disconnected until the guest has been customized. Set wait_for_customization to see that through")
+	connects := slices.ContainsFunc(g.NICs, func(n hardware.NICEntry) bool { return core.Or(n.Connected, false) })
+	if connects && g.customizing() && !g.ForAddress && !g.ForCustomization {
+		g.plan.Warn("its cards stay disconnected until the guest has been customized. " +
+			"Set wait_for_customization to see that through")
 	}
 	g.vm = g.cards().Connect(g.context(), g.vm)
 }
@@ -61,9 +63,13 @@ func (g *planner) awaitCustomization() {
 	switch {
 	case !g.vm.Running() || !g.customizing():
 	case g.ForCustomization:
-		g.plan.Do(step.AwaitCustomization{VM: g.vm.Target(), Timeout: seconds(g.CustomizationTimeout), Option: "wait_for_customization_timeout"})
+		g.plan.Do(step.AwaitCustomization{
+			VM: g.vm.Target(), Timeout: seconds(g.CustomizationTimeout), Option: "wait_for_customization_timeout",
+		})
 	case g.ForAddress:
-		g.plan.Do(step.AwaitCustomization{VM: g.vm.Target(), Timeout: seconds(g.AddressTimeout), Option: "wait_for_ip_address_timeout"})
+		g.plan.Do(step.AwaitCustomization{
+			VM: g.vm.Target(), Timeout: seconds(g.AddressTimeout), Option: "wait_for_ip_address_timeout",
+		})
 	}
 }
 
@@ -71,7 +77,8 @@ func (g *planner) awaitAddress() {
 	switch v4, v6 := site.Addresses(g.vm.Guest); {
 	case !g.vm.Running():
 		if (g.ForAddress || g.ForCustomization) && g.State == Present && !g.vm.Config.Template {
-			g.plan.Warn("it is %s, so there is no guest to wait for. Add state: poweredon", stateOf(g.vm.Runtime.PowerState))
+			g.plan.Warn("it is %s, so there is no guest to wait for. Add state: poweredon",
+				stateOf(g.vm.Runtime.PowerState))
 		}
 	case g.ForAddress && v4+v6 == "" && !core.Did[step.AwaitAddress](g.facts.Done, nil):
 		g.plan.Do(step.AwaitAddress{VM: g.vm.Target(), Timeout: seconds(g.AddressTimeout)})

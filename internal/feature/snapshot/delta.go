@@ -30,7 +30,9 @@ func base(disk *backing) *backing {
 }
 
 // withBackings predicts a configuration for the later tasks of a dry run, which must know whether a disk can grow.
-func withBackings(config *types.VirtualMachineConfigInfo, change func(*backing) *backing) *types.VirtualMachineConfigInfo {
+func withBackings(
+	config *types.VirtualMachineConfigInfo, change func(*backing) *backing,
+) *types.VirtualMachineConfigInfo {
 	changed := *config
 	changed.Hardware.Device = slices.Clone(config.Hardware.Device)
 	for i, device := range changed.Hardware.Device {
@@ -57,7 +59,8 @@ func layered(disk *backing) *backing {
 	}
 	delta := *disk
 	// A disk that only a dry run has made has no name yet.
-	if delta.Parent = disk; strings.HasSuffix(disk.FileName, ".vmdk") {
+	delta.Parent = disk
+	if strings.HasSuffix(disk.FileName, ".vmdk") {
 		delta.FileName = fmt.Sprintf("%s-%06d.vmdk", stem(disk), depth)
 	}
 	return &delta

@@ -33,9 +33,12 @@ var snapshotDoc = module.Doc{
 		"The options are those of C(community.vmware.vmware_guest_snapshot).",
 	},
 	Notes: []string{
-		"A revert gives the VM the snapshot's power state, with no guest shutdown: running for a snapshot with memory, and off for one without. The diff says so.",
-		"A revert to a snapshot that does not exist fails. Removing from a VM that does not exist is ok, with a warning.",
-		"Over SSH, as on a free host, the name and description of an existing snapshot cannot change, and a task that needs that is refused.",
+		"A revert gives the VM the snapshot's power state, with no guest shutdown: " +
+			"running for a snapshot with memory, and off for one without. The diff says so.",
+		"A revert to a snapshot that does not exist fails. " +
+			"Removing from a VM that does not exist is ok, with a warning.",
+		"Over SSH, as on a free host, the name and description of an existing snapshot cannot change, " +
+			"and a task that needs that is refused.",
 	},
 	Examples: `- name: Take a snapshot before patching
   plumb.vmware.esxi_snapshot:

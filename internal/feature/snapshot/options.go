@@ -31,15 +31,18 @@ type Options struct {
 // Validate implements modutil's hook.
 func (o *Options) Validate(bad func(option, problem string)) {
 	o.CheckIdentity(bad)
-	for option, given := range map[string]bool{"snapshot_name": o.SnapshotName != "", "snapshot_id": o.SnapshotID != nil} {
+	selectors := map[string]bool{"snapshot_name": o.SnapshotName != "", "snapshot_id": o.SnapshotID != nil}
+	for option, given := range selectors {
 		if given && o.State == removeAll {
-			bad(option, "names one snapshot, and state: remove_all removes every one: leave it out, or use state: absent")
+			bad(option, "names one snapshot, and state: remove_all removes every one: "+
+				"leave it out, or use state: absent")
 		}
 	}
 	if o.SnapshotName == "" && o.SnapshotID == nil && o.State != removeAll {
 		bad("snapshot_name", "is required, unless snapshot_id is given or state is remove_all")
 	}
-	for option, given := range map[string]bool{"new_snapshot_name": o.NewName != "", "new_description": o.NewDescription != nil} {
+	updates := map[string]bool{"new_snapshot_name": o.NewName != "", "new_description": o.NewDescription != nil}
+	for option, given := range updates {
 		if given && o.State != present {
 			bad(option, "needs state: present")
 		}

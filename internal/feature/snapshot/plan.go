@@ -97,7 +97,8 @@ func (s *planner) findByID() (*node, error) {
 			continue
 		}
 		if s.SnapshotName != "" && n.name() != s.SnapshotName && n.name() != s.NewName {
-			return nil, fmt.Errorf("snapshot_id: %d is the snapshot %q. Correct snapshot_id or snapshot_name", n.Id, n.name())
+			return nil, fmt.Errorf("snapshot_id: %d is the snapshot %q. Correct snapshot_id or snapshot_name",
+				n.Id, n.name())
 		}
 		return &s.tree.nodes[i], nil
 	}

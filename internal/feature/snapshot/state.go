@@ -34,7 +34,8 @@ func stateOf(vm *site.VM) *State {
 		if parent := t.get(n.parent); parent != nil {
 			info.Parent = new(parent.name())
 		}
-		if state.Snapshots = append(state.Snapshots, info); n.Snapshot == t.current {
+		state.Snapshots = append(state.Snapshots, info)
+		if n.Snapshot == t.current {
 			state.Current = &info
 		}
 	}

@@ -64,7 +64,8 @@ func (s *planner) vet(take step.TakeSnapshot) {
 		case independent(disk):
 			s.Warn("the disk %s is independent, so the snapshot leaves it out", disk.FileName)
 		case disk.Sharing == string(types.VirtualDiskSharingSharingMultiWriter):
-			s.Refuse("the disk %s is shared with multi-writer, which rules out snapshots. Make it independent first", disk.FileName)
+			s.Refuse("the disk %s is shared with multi-writer, which rules out snapshots. Make it independent first",
+				disk.FileName)
 		}
 	}
 }
@@ -92,7 +93,8 @@ func (s *planner) describe(n *node) {
 	var edit core.Edit
 	if core.Set(&edit, "new_snapshot_name", &name, core.Given(s.NewName)) {
 		if taken := s.tree.named(s.NewName); len(taken) > 0 {
-			s.Refuse("new_snapshot_name: the VM has %s already. Choose another name, or remove that snapshot", list(taken))
+			s.Refuse("new_snapshot_name: the VM has %s already. Choose another name, or remove that snapshot",
+				list(taken))
 		}
 	}
 	option := "description"
@@ -107,7 +109,8 @@ func (s *planner) describe(n *node) {
 	}
 	for _, change := range edit.Changes {
 		if s.server.Shell {
-			s.Refuse("%s: is %s now, and the host's shell has no command that changes it. Leave the option out, or change it in the host client",
+			s.Refuse("%s: is %s now, and the host's shell has no command that changes it. "+
+				"Leave the option out, or change it in the host client",
 				change.Path, core.Show(change.Before))
 		}
 	}
@@ -129,9 +132,11 @@ func (s *planner) confirm(n node) {
 	quiesce := core.Did(s.facts.Done, func(take step.TakeSnapshot) bool { return take.Quiesce })
 	memory := core.Did(s.facts.Done, func(take step.TakeSnapshot) bool { return take.Memory })
 	if quiesce && !n.Quiesced {
-		s.Refuse("quiesce: the server took the snapshot without quiescing the guest. Check VMware Tools, then remove it and take it again")
+		s.Refuse("quiesce: the server took the snapshot without quiescing the guest. " +
+			"Check VMware Tools, then remove it and take it again")
 	}
 	if memory && n.State != types.VirtualMachinePowerStatePoweredOn {
-		s.Refuse("memory_dump: the server took the snapshot without the memory. Remove it, and take it again while the VM runs")
+		s.Refuse("memory_dump: the server took the snapshot without the memory. " +
+			"Remove it, and take it again while the VM runs")
 	}
 }

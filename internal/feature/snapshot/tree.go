@@ -46,7 +46,9 @@ func (t *tree) info() *types.VirtualMachineSnapshotInfo {
 	if len(t.nodes) == 0 {
 		return nil
 	}
-	return &types.VirtualMachineSnapshotInfo{CurrentSnapshot: core.Given(t.current), RootSnapshotList: t.children(site.Ref{})}
+	return &types.VirtualMachineSnapshotInfo{
+		CurrentSnapshot: core.Given(t.current), RootSnapshotList: t.children(site.Ref{}),
+	}
 }
 
 func (t *tree) children(parent site.Ref) (list []types.VirtualMachineSnapshotTree) {

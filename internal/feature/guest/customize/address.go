@@ -34,10 +34,13 @@ func (a Addressing) Given() bool {
 // Validate implements modutil's hook.
 func (a *Addressing) Validate(bad func(option, problem string)) {
 	checkFamily(bad, [4]string{"type", "ip", "netmask", "gateway"}, 32, a.Type, a.IP, a.Netmask, a.Gateway)
-	checkFamily(bad, [4]string{"typev6", "ipv6", "netmaskv6", "gatewayv6"}, 128, a.TypeV6, a.IPv6, a.NetmaskV6, a.GatewayV6)
+	checkFamily(bad, [4]string{"typev6", "ipv6", "netmaskv6", "gatewayv6"}, 128, a.TypeV6, a.IPv6, a.NetmaskV6,
+		a.GatewayV6)
 }
 
-func checkFamily(bad func(option, problem string), names [4]string, bits int, kind string, ip Address, mask Mask, gateway Address) {
+func checkFamily(
+	bad func(option, problem string), names [4]string, bits int, kind string, ip Address, mask Mask, gateway Address,
+) {
 	family := map[int]string{32: "IPv4", 128: "IPv6"}[bits]
 	switch {
 	case !ip.IsValid() && (kind == "static" || mask != 0 || gateway.IsValid()):
@@ -73,10 +76,16 @@ func (a Addressing) apply(settings *types.CustomizationIPSettings, windows bool)
 		settings.Gateway = texts(a.Gateway)
 	}
 	if a.IPv6.IsValid() {
-		fixed := &types.CustomizationFixedIpV6{IpAddress: a.IPv6.String(), SubnetMask: int32(cmp.Or(a.NetmaskV6, a.IPv6.Mask))}
-		settings.IpV6Spec = &types.CustomizationIPSettingsIpV6AddressSpec{Ip: []types.BaseCustomizationIpV6Generator{fixed}, Gateway: texts(a.GatewayV6)}
+		fixed := &types.CustomizationFixedIpV6{
+			IpAddress: a.IPv6.String(), SubnetMask: int32(cmp.Or(a.NetmaskV6, a.IPv6.Mask)),
+		}
+		settings.IpV6Spec = &types.CustomizationIPSettingsIpV6AddressSpec{
+			Ip: []types.BaseCustomizationIpV6Generator{fixed}, Gateway: texts(a.GatewayV6),
+		}
 	} else if a.TypeV6 == "dhcp" {
-		settings.IpV6Spec = &types.CustomizationIPSettingsIpV6AddressSpec{Ip: []types.BaseCustomizationIpV6Generator{&types.CustomizationDhcpIpV6Generator{}}}
+		settings.IpV6Spec = &types.CustomizationIPSettingsIpV6AddressSpec{
+			Ip: []types.BaseCustomizationIpV6Generator{&types.CustomizationDhcpIpV6Generator{}},
+		}
 	}
 	if windows {
 		settings.DnsDomain = cmp.Or(a.Domain, settings.DnsDomain)
@@ -99,7 +108,8 @@ func (a *Address) UnmarshalText(raw []byte) (err error) {
 		*a = Address{prefix.Addr(), Mask(prefix.Bits())}
 		return nil
 	}
-	if a.Addr, err = netip.ParseAddr(text); err != nil && text != "" {
+	a.Addr, err = netip.ParseAddr(text)
+	if err != nil && text != "" {
 		return errors.New("must be an IP address such as 10.0.0.5 or 2001:db8::5")
 	}
 	return nil

@@ -13,7 +13,8 @@ func TestDifferences(t *testing.T) {
 	guest := types.GuestInfo{
 		HostName: "WEB.example.com",
 		Net: []types.GuestNicInfo{{DeviceConfigId: 4000, IpConfig: &types.NetIpConfigInfo{
-			IpAddress: []types.NetIpConfigInfoIpAddress{{IpAddress: "fe80::1"}, {IpAddress: "10.0.0.5", PrefixLength: 24}},
+			IpAddress: []types.NetIpConfigInfoIpAddress{{IpAddress: "fe80::1"},
+				{IpAddress: "10.0.0.5", PrefixLength: 24}},
 		}}},
 		IpStack: []types.GuestStackInfo{{
 			DnsConfig: &types.NetDnsConfigInfo{IpAddress: []string{"127.0.0.53"}},

@@ -97,10 +97,12 @@ func (o Options) Spec(p *core.Plan, g Guest, stored *types.CustomizationSpec) ty
 		p.Refuse("customization_spec: it is for another family of guest than %s. Choose another", g.GuestID)
 	}
 	if _, open := nameIn(spec).(*types.CustomizationUnknownName); open {
-		p.Refuse("customization_spec: it leaves the guest's name to the user. Edit it to use the VM's name, or choose another")
+		p.Refuse("customization_spec: it leaves the guest's name to the user. " +
+			"Edit it to use the VM's name, or choose another")
 	}
 	global := &spec.GlobalIPSettings
-	global.DnsServerList, global.DnsSuffixList = slices.Concat(global.DnsServerList, texts(o.DNSServers...)), slices.Concat(global.DnsSuffixList, o.DNSSuffix)
+	global.DnsServerList = slices.Concat(global.DnsServerList, texts(o.DNSServers...))
+	global.DnsSuffixList = slices.Concat(global.DnsSuffixList, o.DNSSuffix)
 	if o.Domain != "" && g.windows() {
 		global.DnsSuffixList = appendNew(global.DnsSuffixList, o.Domain)
 	}
@@ -122,9 +124,12 @@ func isLinuxPrep(identity types.BaseCustomizationIdentitySettings) bool {
 
 // adapters names each card by its MAC, the only identity that guest and API share. The server also
 // wants one entry for every card, by ascending PCI slot.
-func (o Options) adapters(p *core.Plan, g Guest, stored []types.CustomizationAdapterMapping) []types.CustomizationAdapterMapping {
+func (o Options) adapters(
+	p *core.Plan, g Guest, stored []types.CustomizationAdapterMapping,
+) []types.CustomizationAdapterMapping {
 	if len(stored) > len(g.Cards) {
-		p.Refuse("customization_spec: it is for %d network cards, and the VM has %d. Add cards, or choose another", len(stored), len(g.Cards))
+		p.Refuse("customization_spec: it is for %d network cards, and the VM has %d. Add cards, or choose another",
+			len(stored), len(g.Cards))
 	}
 	order := make([]int, len(g.Cards))
 	for i := range order {
@@ -139,13 +144,16 @@ func (o Options) adapters(p *core.Plan, g Guest, stored []types.CustomizationAda
 		if g.windows() && len(card.DNSServers) == 0 {
 			card.DNSServers = o.DNSServers // Windows reads them only from its cards
 		}
-		mapping := types.CustomizationAdapterMapping{MacAddress: card.MAC, Adapter: types.CustomizationIPSettings{Ip: &types.CustomizationDhcpIpGenerator{}}}
+		mapping := types.CustomizationAdapterMapping{
+			MacAddress: card.MAC, Adapter: types.CustomizationIPSettings{Ip: &types.CustomizationDhcpIpGenerator{}},
+		}
 		if i < len(stored) {
 			mapping.Adapter = stored[i].Adapter
 		}
 		card.apply(&mapping.Adapter, g.windows())
 		if _, open := mapping.Adapter.Ip.(*types.CustomizationUnknownIpGenerator); open {
-			p.Refuse("customization_spec: it leaves the address of card %d to the user. Give ip and netmask in networks", i)
+			p.Refuse("customization_spec: it leaves the address of card %d to the user. "+
+				"Give ip and netmask in networks", i)
 		}
 		mappings = append(mappings, mapping)
 	}
@@ -171,7 +179,8 @@ func (o Options) hostname(p *core.Plan, g Guest, limit int) (*types.Customizatio
 		name = strings.TrimRight(name[:min(len(name), limit)], "-")
 	}
 	if _, err := strconv.Atoi(name); !hostLabel.MatchString(name) || len(name) > limit || err == nil && g.windows() {
-		p.Refuse("customization.hostname: %q will not do. Give up to %d letters, digits and inner hyphens, and not digits alone", name, limit)
+		p.Refuse("customization.hostname: %q will not do. "+
+			"Give up to %d letters, digits and inner hyphens, and not digits alone", name, limit)
 	}
 	return &types.CustomizationFixedName{Name: name}, domain
 }
@@ -183,7 +192,8 @@ func (o Options) linuxPrep(p *core.Plan, g Guest) *types.CustomizationLinuxPrep 
 		p.Refuse("customization.timezone: a number is for Windows. Give a name such as Europe/Paris")
 	}
 	return &types.CustomizationLinuxPrep{
-		HostName: name, Domain: cmp.Or(o.Domain, domain, "localdomain"), TimeZone: strings.TrimSpace(o.Timezone), HwClockUTC: o.ClockUTC,
+		HostName: name, Domain: cmp.Or(o.Domain, domain, "localdomain"), TimeZone: strings.TrimSpace(o.Timezone),
+		HwClockUTC: o.ClockUTC,
 		ScriptText: strings.ReplaceAll(o.Script, "\r\n", "\n"),
 	}
 }
@@ -198,10 +208,17 @@ func (o Options) sysprep(p *core.Plan, g Guest) *types.CustomizationSysprep {
 		p.Refuse("customization.timezone: Windows takes the number of a time zone, such as %s for GMT", windowsGMT)
 	}
 	sysprep := &types.CustomizationSysprep{
-		GuiUnattended: types.CustomizationGuiUnattended{Password: password(o.Password), TimeZone: int32(zone), AutoLogon: o.AutoLogon, AutoLogonCount: max(o.AutoLogonCount, 1)},
-		UserData:      types.CustomizationUserData{FullName: cmp.Or(o.FullName, "Administrator"), OrgName: cmp.Or(o.OrgName, "ACME"), ComputerName: name, ProductId: o.ProductID},
+		GuiUnattended: types.CustomizationGuiUnattended{
+			Password: password(o.Password), TimeZone: int32(zone),
+			AutoLogon: o.AutoLogon, AutoLogonCount: max(o.AutoLogonCount, 1),
+		},
+		UserData: types.CustomizationUserData{
+			FullName: cmp.Or(o.FullName, "Administrator"),
+			OrgName:  cmp.Or(o.OrgName, "ACME"), ComputerName: name, ProductId: o.ProductID,
+		},
 		Identification: types.CustomizationIdentification{
-			JoinDomain: o.JoinDomain, DomainAdmin: o.DomainAdmin, DomainAdminPassword: password(o.DomainPassword), DomainOU: o.DomainOU,
+			JoinDomain: o.JoinDomain, DomainAdmin: o.DomainAdmin, DomainAdminPassword: password(o.DomainPassword),
+			DomainOU: o.DomainOU,
 		},
 	}
 	if o.JoinDomain == "" {

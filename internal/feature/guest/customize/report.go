@@ -35,7 +35,8 @@ func (a Addressing) Changes(slot int32) []core.Change {
 		edit.Note(fmt.Sprintf("networks[%d].ip", slot), nil, fmt.Sprintf("%s/%d", a.IP, cmp.Or(a.Netmask, a.IP.Mask)))
 	}
 	if a.IPv6.IsValid() {
-		edit.Note(fmt.Sprintf("networks[%d].ipv6", slot), nil, fmt.Sprintf("%s/%d", a.IPv6, cmp.Or(a.NetmaskV6, a.IPv6.Mask)))
+		edit.Note(fmt.Sprintf("networks[%d].ipv6", slot), nil,
+			fmt.Sprintf("%s/%d", a.IPv6, cmp.Or(a.NetmaskV6, a.IPv6.Mask)))
 	}
 	return edit.Changes
 }
@@ -46,7 +47,8 @@ func Canonical(o Options, stored string, cards []Addressing) map[string]any {
 	all := map[string]any{"customization_spec": stored}
 	collect(all, "customization.", reflect.ValueOf(o))
 	for i, card := range cards {
-		card.Netmask, card.NetmaskV6, card.Type = cmp.Or(card.Netmask, card.IP.Mask), cmp.Or(card.NetmaskV6, card.IPv6.Mask), ""
+		card.Netmask, card.NetmaskV6 = cmp.Or(card.Netmask, card.IP.Mask), cmp.Or(card.NetmaskV6, card.IPv6.Mask)
+		card.Type = ""
 		collect(all, fmt.Sprintf("networks[%d].", i), reflect.ValueOf(card))
 	}
 	return all
