@@ -65,8 +65,10 @@ func TestResumeMarkNeverActsFromASnapshot(t *testing.T) {
 
 func TestMarksNeverActInAClone(t *testing.T) {
 	r := vCenter(t)
-	r.Must(guest, web(running))
-	r.Must(guest, web(`disk: [{size_gb: 9}]`))
+	r.Must(guest, web(cloned))
+	r.Lab.Inject(lab.Fault{Method: "EagerZeroVirtualDisk_Task", Nth: 1, Fail: &types.InvalidArgument{}})
+	require.True(t, r.Run(guest, web(`disk: [{size_gb: 9}]`)).Failed)
+	r.Await(machine(r, "web").PowerOn(t.Context()))
 	leaveMarked(r)
 	require.Subset(t, r.VM("web").Marks(), []string{"plumb.resume", "plumb.formats"})
 	cloneWeb(r, "copy")
