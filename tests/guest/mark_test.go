@@ -21,11 +21,10 @@ func setKey(r *rig.Rig, key, value string) {
 	r.Reconfigure("web", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{option}})
 }
 
-// cloneWeb makes a thin clone, as somebody else would.
+// cloneWeb makes a clone, as somebody else would.
 func cloneWeb(r *rig.Rig, name string) {
 	vm := r.VM("web")
 	spec := types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{Pool: vm.ResourcePool}}
-	r.Lab.ThinClones(true)
 	r.Await(machine(r, "web").Clone(r.T.Context(), object.NewFolder(r.Admin, *vm.Parent), name, spec))
 }
 
@@ -75,7 +74,7 @@ func TestMarksNeverActInAClone(t *testing.T) {
 	requireWarning(t, r.Unchanged(guest, `{name: copy, `+mayRestart+`}`), "it stays off")
 	r.Converge(guest, `{name: copy, annotation: x, `+mayRestart+`}`)
 	require.False(t, r.VM("copy").Running())
-	require.Equal(t, []string{"9 thin"}, r.VM("copy").DiskShapes())
+	require.Equal(t, []string{"9 thick"}, r.VM("copy").DiskShapes())
 	require.Empty(t, r.VM("copy").Marks())
 
 	r.Must(guest, web(mayRestart))

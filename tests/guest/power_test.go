@@ -157,15 +157,19 @@ func TestToolsThatNeverStart(t *testing.T) {
 
 func TestAChangeToASuspendedVMSaysSo(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Must(guest, web(running))
+		r.Must(guest, web(running+`annotation: old`))
 		r.Must(guest, web(`state: suspended`))
-		for _, task := range []string{
+		tasks := []string{
 			resize, `state: shutdownguest`, `state: rebootguest`, `disk: [{size_gb: 9}]`, `advanced_settings: {a: b}`,
-			`disk: [{unit_number: 1, size_gb: 1}]`, `networks: [{connected: false}]`, `cdrom: [{type: none, state: absent}]`,
+			`disk: [{unit_number: 1, size_gb: 1}]`, `cdrom: [{controller_type: sata, unit_number: 2}]`,
 			`networks: [{start_connected: false}]`, `state: poweredon, hardware: {memory_mb: 512}`,
-		} {
-			require.Regexp(t, `^[^\n]*it is suspended[^\n]*$`, r.Refused(guest, web(task)).Msg, task)
-			require.NotContains(t, r.Refused(guest, web(task)).Msg, "(", task)
+		}
+		if r.Mode == lab.Free {
+			tasks = append(tasks, `annotation: new`, `annotation: ""`)
+		}
+		for _, task := range tasks {
+			// One cause, and none of the reasons in brackets that hold for a running VM.
+			require.Regexp(t, `^[^\n]*it is suspended[^\n(]*$`, r.Refused(guest, web(task)).Msg, task)
 		}
 	}, lab.VCenter, lab.Free)
 }
