@@ -147,7 +147,7 @@ options:
     description: A disk of its own, as C([datastore] dir/x.vmdk). Its directory is made if need be.
     type: str
   shutdown_timeout:
-    description: Seconds that a guest may take to shut down. Must be from 1 to 604800.
+    description: Seconds that a guest may take to shut down, and before that to start Tools if it is still booting. Must be from 1 to 604800.
     type: int
     default: 120
   size:

@@ -552,7 +552,7 @@ options:
     description: The resource pool or vApp, by name or as C(a/b). An existing VM is moved into it.
     type: str
   shutdown_timeout:
-    description: Seconds that a guest may take to shut down. Must be from 1 to 604800.
+    description: Seconds that a guest may take to shut down, and before that to start Tools if it is still booting. Must be from 1 to 604800.
     type: int
     default: 120
   snapshot_src:

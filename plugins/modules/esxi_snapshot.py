@@ -62,7 +62,7 @@ options:
     description: Finds an existing snapshot by its id, which tells namesakes apart. Must be at least 0.
     type: int
   snapshot_name:
-    description: The snapshot's name. Two snapshots of that name are an error.
+    description: The snapshot's name. Two snapshots of that name are an error, wherever one has to be chosen.
     type: str
   state:
     description: C(present) takes the snapshot unless there is one of that name. C(absent) removes it and C(remove_all) every snapshot; both keep the VM's present state. C(revert) drops that state for the snapshot's, and is always a change.
