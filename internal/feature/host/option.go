@@ -55,14 +55,22 @@ func (all options) find(name string) (option, error) {
 	if found, ok := all[key]; ok {
 		return found, nil
 	}
+	return option{}, fmt.Errorf("the host has no setting %q; similar ones are %s", name, core.List(all.near(key)))
+}
+
+// near lists a key's neighbours in its group, and the keys that end as it does. A group may have hundreds.
+func (all options) near(key string) (keys []string) {
+	sorted := slices.Sorted(maps.Keys(all))
+	place, _ := slices.BinarySearch(sorted, key)
 	group, _, _ := strings.Cut(key, ".")
-	var near []string
-	for _, other := range slices.Sorted(maps.Keys(all)) {
-		if strings.HasPrefix(other, group+".") || strings.HasSuffix(other, "."+key[strings.LastIndex(key, ".")+1:]) {
-			near = append(near, all[other].key)
+	last := key[strings.LastIndex(key, ".")+1:]
+	for i, other := range sorted {
+		neighbour := place-3 <= i && i < place+3 && strings.HasPrefix(other, group+".")
+		if neighbour || strings.HasSuffix(other, "."+last) {
+			keys = append(keys, all[other].key)
 		}
 	}
-	return option{}, fmt.Errorf("the host has no setting %q; similar ones are %s", name, core.List(near))
+	return keys
 }
 
 // change returns what a task's value comes to. What the host already has is never refused.
@@ -120,6 +128,9 @@ func (o option) check(value any) error {
 	text, _ := value.(string)
 	if err := site.CheckText(text); err != nil {
 		return err
+	}
+	if text == core.Hidden {
+		return fmt.Errorf("is %s from a result, which would overwrite the secret: give the real text", text)
 	}
 	switch declared := o.declared.(type) {
 	case *types.IntOption:

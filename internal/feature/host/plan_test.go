@@ -138,6 +138,7 @@ func TestValuesTakeTheDeclaredType(t *testing.T) {
 		{digits, []any{"1"}, nil, "one value"},
 		{option{"k", "", &types.StringOption{ValidCharacters: "**"}}, "a b\n", "a b\n", ""},
 		{option{"k", "", &types.StringOption{}}, "a\x1b", nil, "control character"},
+		{option{"k", "x", &types.StringOption{}}, core.Hidden, nil, "overwrite the secret"},
 		{fixed, "x", nil, ""},
 		{fixed, "y", nil, "read-only"},
 		{level, "VERBOSE", "verbose", ""},

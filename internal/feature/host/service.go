@@ -74,7 +74,7 @@ func (s *service) converge(enabled *bool, reconfigure func()) {
 		s.Running = false
 		s.do(s.stopCall(), change)
 	case s.Running && reconfigure != nil:
-		s.Running, p.Restart = false, append(p.Restart, "of the service "+s.Key+" alone, to take its new settings")
+		s.Running, p.Restart = false, append(p.Restart, "only of the service "+s.Key+", to take its new settings")
 		s.do(s.stopCall())
 	}
 	if reconfigure != nil {
