@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+	"github.com/vmware/govmomi/object"
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
@@ -186,4 +188,16 @@ func TestForksTakeTurnsAtTheService(t *testing.T) {
 	require.Equal(t, 1, changed)
 	require.Len(t, rig.Result{Requests: r.Lab.Requests()}.Writes(), 3)
 	requireAsks(r, host, "b")
+}
+
+// The other tests prove the types only if the lab refuses a wrong one.
+func TestLabTakesNoIntForALong(t *testing.T) {
+	t.Parallel()
+	r := rig.New(t, lab.Options{Mode: lab.ESXi})
+	manager := object.NewOptionManager(r.Admin, *rig.Named[mo.HostSystem](r, host).ConfigManager.AdvancedOption)
+	for value, taken := range map[any]bool{int64(64): true, int32(64): false, "64": false, int64(7): false} {
+		changed := &types.OptionValue{Key: "NFS.MaxVolumes", Value: value}
+		err := manager.Update(t.Context(), []types.BaseOptionValue{changed})
+		require.Equal(t, taken, err == nil, "%T %[1]v: %v", value, err)
+	}
 }

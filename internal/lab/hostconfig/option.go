@@ -36,7 +36,7 @@ func installOptions(l *kernel.Lab) {
 // addOptions gives a host one setting of each shape that real ones have. Those of vpxa have no definition.
 func addOptions(l *kernel.Lab, host *mo.HostSystem) {
 	o := &options{host: host}
-	o.Self = l.FixedRef("OptionManager", "EsxHostAdvSettings-", "ha-adv-options")
+	o.Self = managerRef(l, host, "OptionManager", "EsxHostAdvSettings-", "ha-adv-options")
 	l.Objects[o.Self], host.ConfigManager.AdvancedOption = o, new(o.Self)
 	add := func(key string, value any, declared types.BaseOptionType) {
 		host.Config.Option = append(host.Config.Option, &types.OptionValue{Key: key, Value: value})

@@ -41,7 +41,7 @@ func installServices(l *kernel.Lab) {
 
 func addServices(l *kernel.Lab, host *mo.HostSystem) {
 	s := &services{host: host}
-	s.Self = l.FixedRef("HostServiceSystem", "serviceSystem-", "serviceSystem")
+	s.Self = managerRef(l, host, "HostServiceSystem", "serviceSystem-", "serviceSystem")
 	l.Objects[s.Self], host.ConfigManager.ServiceSystem = s, new(s.Self)
 	host.Config.Service = &types.HostServiceInfo{Service: slices.Clone(esx.HostConfigInfo.Service.Service)}
 }
