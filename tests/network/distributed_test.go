@@ -45,13 +45,17 @@ func TestKindOfVLANChangesOnlyWhenAsked(t *testing.T) {
 
 func TestMACLearningDoesNotFlip(t *testing.T) {
 	r := vCenter(t)
-	r.Must(portgroup, app("vlan_id: 5, network_policy: {forged_transmits: true}, teaming_policy: {notify_switches: false}"))
+	r.Must(portgroup,
+		app("vlan_id: 5, network_policy: {forged_transmits: true}, teaming_policy: {notify_switches: false}"))
 	_, before := r.DVPortGroup("app")
 	result := r.Converge(portgroup, app("mac_learning: {enabled: true, limit: 100, limit_policy: DROP}"))
-	require.Nil(t, rig.Sent[types.ReconfigureDVPortgroup_Task](result)[0].Spec.DefaultPortConfig.(*types.VMwareDVSPortSetting).SecurityPolicy)
+	sent := rig.Sent[types.ReconfigureDVPortgroup_Task](result)[0].Spec.DefaultPortConfig
+	require.Nil(t, sent.(*types.VMwareDVSPortSetting).SecurityPolicy)
 	r.Unchanged(portgroup, app("network_policy: {mac_learning: {enabled: true}}"))
 	_, after := r.DVPortGroup("app")
-	before.MacManagementPolicy.MacLearningPolicy = &types.DVSMacLearningPolicy{Enabled: true, AllowUnicastFlooding: new(false), Limit: new(int32(100)), LimitPolicy: "drop"}
+	before.MacManagementPolicy.MacLearningPolicy = &types.DVSMacLearningPolicy{
+		Enabled: true, AllowUnicastFlooding: new(false), Limit: new(int32(100)), LimitPolicy: "drop",
+	}
 	require.Equal(t, before, after)
 
 	r.Converge(portgroup, app("mac_learning: {inherited: true}"))
@@ -65,22 +69,36 @@ func TestEveryDistributedSettingReachesTheServer(t *testing.T) {
 	r.Converge(portgroup, app(`port_binding: static, port_allocation: fixed, num_ports: 12, net_flow: "on",
 		teaming_policy: {load_balance_policy: loadbalance_loadbased, failback: false, inbound_policy: false,
 			network_failure_detection: beacon_probing, active_uplinks: [uplink 2], standby_uplinks: []},
-		in_traffic_shaping: {inherited: false, enabled: true, average_bandwidth: 10, peak_bandwidth: 20, burst_size: 30},
-		out_traffic_shaping: {enabled: true}, port_policy: {block_override: false, vlan_override: true, mac_management_override: true}`))
+		in_traffic_shaping: {
+			inherited: false, enabled: true, average_bandwidth: 10, peak_bandwidth: 20, burst_size: 30,
+		},
+		out_traffic_shaping: {enabled: true},
+		port_policy: {block_override: false, vlan_override: true, mac_management_override: true}`))
 	group, setting := r.DVPortGroup("app")
-	teaming, in, policy := setting.UplinkTeamingPolicy, setting.InShapingPolicy, group.Config.Policy.(*types.VMwareDVSPortgroupPolicy)
-	require.Equal(t, []any{"earlyBinding", int32(12), false}, []any{group.Config.Type, group.Config.NumPorts, *group.Config.AutoExpand})
+	teaming, in := setting.UplinkTeamingPolicy, setting.InShapingPolicy
+	policy := group.Config.Policy.(*types.VMwareDVSPortgroupPolicy)
+	require.Equal(t, []any{"earlyBinding", int32(12), false}, []any{
+		group.Config.Type, group.Config.NumPorts, *group.Config.AutoExpand,
+	})
 	require.Equal(t, "loadbalance_loadbased", teaming.Policy.Value)
-	require.Equal(t, types.VMwareUplinkPortOrderPolicy{ActiveUplinkPort: []string{"Uplink 2"}}, *teaming.UplinkPortOrder)
-	require.True(t, *teaming.RollingOrder.Value && !*teaming.ReversePolicy.Value && *teaming.FailureCriteria.CheckBeacon.Value && teaming.NotifySwitches.Inherited)
-	require.Equal(t, []int64{10_000, 20_000, 30 << 10}, []int64{in.AverageBandwidth.Value, in.PeakBandwidth.Value, in.BurstSize.Value})
-	require.True(t, *setting.OutShapingPolicy.Enabled.Value && setting.OutShapingPolicy.BurstSize.Inherited && *setting.IpfixEnabled.Value)
-	require.True(t, !policy.BlockOverrideAllowed && policy.VlanOverrideAllowed && *policy.MacManagementOverrideAllowed && policy.PortConfigResetAtDisconnect)
+	require.Equal(t, types.VMwareUplinkPortOrderPolicy{ActiveUplinkPort: []string{"Uplink 2"}},
+		*teaming.UplinkPortOrder)
+	require.True(t, *teaming.RollingOrder.Value && !*teaming.ReversePolicy.Value &&
+		*teaming.FailureCriteria.CheckBeacon.Value && teaming.NotifySwitches.Inherited)
+	require.Equal(t, []int64{10_000, 20_000, 30 << 10}, []int64{
+		in.AverageBandwidth.Value, in.PeakBandwidth.Value, in.BurstSize.Value,
+	})
+	require.True(t, *setting.OutShapingPolicy.Enabled.Value && setting.OutShapingPolicy.BurstSize.Inherited &&
+		*setting.IpfixEnabled.Value)
+	require.True(t, !policy.BlockOverrideAllowed && policy.VlanOverrideAllowed &&
+		*policy.MacManagementOverrideAllowed && policy.PortConfigResetAtDisconnect)
 
-	r.Converge(portgroup, app("num_ports: 0, net_flow: inherited, teaming: {inherited: true}, in_traffic_shaping: {inherited: true}"))
+	r.Converge(portgroup,
+		app("num_ports: 0, net_flow: inherited, teaming: {inherited: true}, in_traffic_shaping: {inherited: true}"))
 	group, setting = r.DVPortGroup("app")
 	require.Zero(t, group.Config.NumPorts)
-	require.True(t, setting.IpfixEnabled.Inherited && setting.UplinkTeamingPolicy.Inherited && setting.InShapingPolicy.Inherited && !setting.OutShapingPolicy.Inherited)
+	require.True(t, setting.IpfixEnabled.Inherited && setting.UplinkTeamingPolicy.Inherited &&
+		setting.InShapingPolicy.Inherited && !setting.OutShapingPolicy.Inherited)
 }
 
 func TestElasticPortCountIsNoDrift(t *testing.T) {
@@ -166,7 +184,8 @@ func TestDistributedNamesAreEscapedOnce(t *testing.T) {
 func TestPermissionIsFoundInEitherSpelling(t *testing.T) {
 	r := vCenter(t)
 	r.Converge(portgroup, app(`permissions: [{principal: 'LAB\ops', role: ReadOnly}]`))
-	require.LessOrEqual(t, len(r.Unchanged(portgroup, app("permissions: [{principal: ops@lab, role: ReadOnly}]")).Requests), 10)
+	require.LessOrEqual(t,
+		len(r.Unchanged(portgroup, app("permissions: [{principal: ops@lab, role: ReadOnly}]")).Requests), 10)
 	r.Converge(portgroup, app("permissions: [{principal: ops@lab, state: absent}]"))
 	group, _ := r.DVPortGroup("app")
 	require.Empty(t, group.Permission)

@@ -22,7 +22,8 @@ var (
 	flags  = []any{true, false, "yes", "inherited"}
 	bools  = []any{true, false}
 	limits = []any{
-		map[string]any{"enabled": false}, map[string]any{"enabled": true}, map[string]any{"inherited": true}, map[string]any{"peak_bandwidth": 15},
+		map[string]any{"enabled": false}, map[string]any{"enabled": true}, map[string]any{"inherited": true},
+		map[string]any{"peak_bandwidth": 15},
 		map[string]any{"enabled": true, "average_bandwidth": 10, "peak_bandwidth": 20, "burst_size": 30},
 	}
 	nics    = []any{[]string{}, []string{"vmnic0"}, []string{"vmnic1"}, []string{"vmnic1", "vmnic0"}, "inherited"}
@@ -31,26 +32,38 @@ var (
 	policyMenu = menu{
 		"security.promiscuous_mode": flags, "security.forged_transmits": flags, "security.mac_changes": flags,
 		"teaming.notify_switches": flags, "teaming.failback": flags,
-		"teaming.load_balancing":            {"loadbalance_ip", "loadbalance_srcmac", "failover_explicit", "loadbalance_loadbased", "inherited"},
+		"teaming.load_balancing": {
+			"loadbalance_ip", "loadbalance_srcmac", "failover_explicit", "loadbalance_loadbased", "inherited",
+		},
 		"teaming.network_failure_detection": {"beacon_probing", "link_status_only", "inherited"},
 	}
-	hostMenu     = policyMenu.with(menu{"teaming.active_adapters": nics, "teaming.standby_adapters": nics, "traffic_shaping": limits})
+	hostMenu = policyMenu.with(menu{
+		"teaming.active_adapters": nics, "teaming.standby_adapters": nics, "traffic_shaping": limits,
+	})
 	switchMenu   = hostMenu.with(menu{"nics": nics, "mtu": {1400, 1500, 9000}, "number_of_ports": {128, 64}})
-	standardMenu = hostMenu.with(menu{"vlan_id": {0, 7, "4095", "1-5"}, "security.inherited": bools, "teaming.inherited": bools})
-	dvMenu       = policyMenu.with(menu{
-		"vlan_id": {0, 101, "1-5,9", "inherited", 4095}, "vlan_trunk": bools, "vlan_private": bools, "description": {"", "a"},
-		"port_binding": {"static", "ephemeral"}, "port_allocation": {"fixed", "elastic"}, "num_ports": {0, 4, 16}, "net_flow": flags,
+	standardMenu = hostMenu.with(menu{
+		"vlan_id": {0, 7, "4095", "1-5"}, "security.inherited": bools, "teaming.inherited": bools,
+	})
+	dvMenu = policyMenu.with(menu{
+		"vlan_id": {0, 101, "1-5,9", "inherited", 4095}, "vlan_trunk": bools, "vlan_private": bools,
+		"description":  {"", "a"},
+		"port_binding": {"static", "ephemeral"}, "port_allocation": {"fixed", "elastic"},
+		"num_ports": {0, 4, 16}, "net_flow": flags,
 		"security.inherited": bools, "teaming.inherited": bools, "teaming.inbound_policy": flags,
-		"teaming.active_adapters": uplinks, "teaming.standby_adapters": uplinks, "in_traffic_shaping": limits, "out_traffic_shaping": limits,
+		"teaming.active_adapters": uplinks, "teaming.standby_adapters": uplinks, "in_traffic_shaping": limits,
+		"out_traffic_shaping":  limits,
 		"mac_learning.enabled": bools, "mac_learning.limit": {0, 9}, "mac_learning.inherited": bools,
 		"port_policy.vlan_override": bools, "port_policy.block_override": bools,
 	})
 
 	// moves lists what else an option may change, by the server's rules.
 	moves = map[string][]string{
-		"nics": {"teaming.active_adapters", "teaming.standby_adapters"}, "teaming.inherited": {"teaming"}, "security.inherited": {"security", "mac_learning"},
-		"teaming.active_adapters": {"teaming.standby_adapters"}, "teaming.standby_adapters": {"teaming.active_adapters"},
-		"vlan_id": {"vlan_trunk", "vlan_private"}, "port_binding": {"port_allocation", "num_ports"}, "mac_learning.inherited": {"mac_learning"},
+		"nics": {"teaming.active_adapters", "teaming.standby_adapters"}, "teaming.inherited": {"teaming"},
+		"security.inherited":       {"security", "mac_learning"},
+		"teaming.active_adapters":  {"teaming.standby_adapters"},
+		"teaming.standby_adapters": {"teaming.active_adapters"},
+		"vlan_id":                  {"vlan_trunk", "vlan_private"}, "port_binding": {"port_allocation", "num_ports"},
+		"mac_learning.inherited": {"mac_learning"},
 	}
 )
 
@@ -83,7 +96,9 @@ type held map[string]any
 
 func (h held) without(listed []string) held {
 	maps.DeleteFunc(h, func(key string, _ any) bool {
-		return slices.ContainsFunc(listed, func(option string) bool { return key == option || strings.HasPrefix(key, option+".") })
+		return slices.ContainsFunc(listed, func(option string) bool {
+			return key == option || strings.HasPrefix(key, option+".")
+		})
 	})
 	return h
 }
@@ -98,8 +113,10 @@ func or[T any](p *T) *T {
 func heldByHost(p types.HostNetworkPolicy, more held) held {
 	s, t := or(p.Security), or(p.NicTeaming)
 	maps.Copy(more, held{
-		"security.promiscuous_mode": s.AllowPromiscuous, "security.forged_transmits": s.ForgedTransmits, "security.mac_changes": s.MacChanges,
-		"teaming.notify_switches": t.NotifySwitches, "teaming.failback": t.RollingOrder, "teaming.load_balancing": t.Policy,
+		"security.promiscuous_mode": s.AllowPromiscuous, "security.forged_transmits": s.ForgedTransmits,
+		"security.mac_changes":    s.MacChanges,
+		"teaming.notify_switches": t.NotifySwitches, "teaming.failback": t.RollingOrder,
+		"teaming.load_balancing":            t.Policy,
 		"teaming.network_failure_detection": or(t.FailureCriteria).CheckBeacon, "traffic_shaping": p.ShapingPolicy,
 		"teaming.active_adapters": or(t.NicOrder).ActiveNic, "teaming.standby_adapters": or(t.NicOrder).StandbyNic,
 	})
@@ -111,13 +128,19 @@ func heldByDVS(r *rig.Rig) held {
 	c, mac, t := group.Config, s.MacManagementPolicy, s.UplinkTeamingPolicy
 	policy := c.Policy.(*types.VMwareDVSPortgroupPolicy)
 	return held{
-		"vlan_id": s.Vlan, "description": c.Description, "port_binding": c.Type, "port_allocation": c.AutoExpand, "num_ports": c.NumPorts,
-		"security.promiscuous_mode": mac.AllowPromiscuous, "security.forged_transmits": mac.ForgedTransmits, "security.mac_changes": mac.MacChanges,
-		"mac_learning.enabled": mac.MacLearningPolicy.Enabled, "mac_learning.limit": mac.MacLearningPolicy.Limit, "net_flow": s.IpfixEnabled,
-		"teaming.notify_switches": t.NotifySwitches, "teaming.failback": t.RollingOrder, "teaming.load_balancing": t.Policy,
+		"vlan_id": s.Vlan, "description": c.Description, "port_binding": c.Type,
+		"port_allocation": c.AutoExpand, "num_ports": c.NumPorts,
+		"security.promiscuous_mode": mac.AllowPromiscuous, "security.forged_transmits": mac.ForgedTransmits,
+		"security.mac_changes": mac.MacChanges,
+		"mac_learning.enabled": mac.MacLearningPolicy.Enabled,
+		"mac_learning.limit":   mac.MacLearningPolicy.Limit, "net_flow": s.IpfixEnabled,
+		"teaming.notify_switches": t.NotifySwitches, "teaming.failback": t.RollingOrder,
+		"teaming.load_balancing": t.Policy,
 		"teaming.inbound_policy": t.ReversePolicy, "teaming.network_failure_detection": t.FailureCriteria,
-		"teaming.active_adapters": t.UplinkPortOrder, "in_traffic_shaping": s.InShapingPolicy, "out_traffic_shaping": s.OutShapingPolicy,
-		"port_policy.vlan_override": policy.VlanOverrideAllowed, "port_policy.block_override": policy.BlockOverrideAllowed,
+		"teaming.active_adapters": t.UplinkPortOrder, "in_traffic_shaping": s.InShapingPolicy,
+		"out_traffic_shaping":        s.OutShapingPolicy,
+		"port_policy.vlan_override":  policy.VlanOverrideAllowed,
+		"port_policy.block_override": policy.BlockOverrideAllowed,
 	}
 }
 

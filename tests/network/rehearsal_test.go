@@ -35,7 +35,8 @@ func onLab(args string) task {
 
 func TestDryRunBuildsOnEarlierTasks(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		create := onLab(`vlan_id: 5, teaming: {active_adapters: vmnic1}, permissions: [{principal: '${USER}', role: ReadOnly}]`)
+		create := onLab(`vlan_id: 5, teaming: {active_adapters: vmnic1}, permissions: [{principal: '${USER}',
+			role: ReadOnly}]`)
 		dry := rehearseThenRun(t, r,
 			onLab(""), task{vswitch, onSwitch("lab", "nics: vmnic1")}, create, create, onLab("vlan_id: 6"),
 			task{vswitch, onSwitch("other", "nics: vmnic1")}, task{vswitch, onSwitch("lab", "state: absent")},
@@ -52,9 +53,13 @@ func TestDryRunBuildsOnEarlierTasks(t *testing.T) {
 
 func TestDryRunBuildsOnEarlierDistributedTasks(t *testing.T) {
 	r := vCenter(t)
-	create := task{portgroup, app(`vlan_id: 1-5, mac_learning: {enabled: true}, permissions: [{group: 'LAB\devs', role: ReadOnly}]`)}
+	create := task{
+		portgroup,
+		app(`vlan_id: 1-5, mac_learning: {enabled: true}, permissions: [{group: 'LAB\devs', role: ReadOnly}]`),
+	}
 	remove := task{portgroup, app("state: absent")}
-	dry := rehearseThenRun(t, r, create, create, task{portgroup, app("vlan_id: 1-9, teaming: {active_uplinks: Uplink 2}")}, remove, remove, create)
+	dry := rehearseThenRun(t, r, create, create,
+		task{portgroup, app("vlan_id: 1-9, teaming: {active_uplinks: Uplink 2}")}, remove, remove, create)
 	require.Nil(t, dry[0].Get("portgroup.key"))
 	require.False(t, dry[1].Changed)
 	require.Equal(t, []any{`port group "app"`}, dry[2].Get("relies_on"))

@@ -31,7 +31,8 @@ func TestStandardSettingsChangeOneByOneAndGoBackToInherited(t *testing.T) {
 			teaming: {standby_uplinks: VMNIC0, rolling_order: true, network_failure_detection: beacon_probing},
 			traffic_shaping: {enabled: true, average_bandwidth: 10, peak_bandwidth: 20, burst_size: 30}`))
 		before := r.PortGroup(host, "web").Spec
-		require.Equal(t, types.HostNicOrderPolicy{ActiveNic: []string{"vmnic1"}, StandbyNic: []string{"vmnic0"}}, *before.Policy.NicTeaming.NicOrder)
+		require.Equal(t, types.HostNicOrderPolicy{ActiveNic: []string{"vmnic1"}, StandbyNic: []string{"vmnic0"}},
+			*before.Policy.NicTeaming.NicOrder)
 		require.True(t, *before.Policy.NicTeaming.RollingOrder && *before.Policy.NicTeaming.FailureCriteria.CheckBeacon)
 
 		r.Unchanged(portgroup, web(""))
@@ -42,9 +43,11 @@ func TestStandardSettingsChangeOneByOneAndGoBackToInherited(t *testing.T) {
 		require.Equal(t, before, r.PortGroup(host, "web").Spec)
 
 		r.Converge(portgroup, web("teaming: {active_adapters: inherited, network_failure_detection: inherited}"))
-		require.Equal(t, types.HostNicTeamingPolicy{RollingOrder: new(true)}, *r.PortGroup(host, "web").Spec.Policy.NicTeaming)
+		require.Equal(t, types.HostNicTeamingPolicy{RollingOrder: new(true)},
+			*r.PortGroup(host, "web").Spec.Policy.NicTeaming)
 
-		result = r.Converge(portgroup, web("security: {inherited: true}, teaming: {inherited: true}, traffic_shaping: {inherited: true}"))
+		result = r.Converge(portgroup,
+			web("security: {inherited: true}, teaming: {inherited: true}, traffic_shaping: {inherited: true}"))
 		require.Empty(t, result.Get("portgroup.overrides"))
 		require.Equal(t, false, result.Get("portgroup.security.promiscuous_mode"))
 		require.EqualValues(t, 7, r.PortGroup(host, "web").Spec.VlanId)
@@ -82,7 +85,8 @@ func TestManagementPortGroupIsNotCutOff(t *testing.T) {
 	rig.OnEach(t, func(_ *testing.T, r *rig.Rig) {
 		const task = `{portgroup: Management Network, switch: vSwitch0, hosts: "${HOST}", %s}`
 		r.Refused(portgroup, fmt.Sprintf(task, "vlan_id: 9"), "cut off the management network", "vmk0")
-		r.Refused(portgroup, fmt.Sprintf(task, "teaming: {active_adapters: []}"), "cut off the management network", "vmk0")
+		r.Refused(portgroup, fmt.Sprintf(task, "teaming: {active_adapters: []}"), "cut off the management network",
+			"vmk0")
 		r.Refused(portgroup, fmt.Sprintf(task, "state: absent"), "VMkernel adapter vmk0")
 		r.Converge(portgroup, fmt.Sprintf(task, "vlan_id: 0, security: {forged_transmits: false}"))
 	})
@@ -93,7 +97,8 @@ func TestPortGroupStaysOnItsSwitch(t *testing.T) {
 		r.Must(vswitch, `{switch: other, host: "${HOST}"}`)
 		r.Must(portgroup, web(""))
 		r.Refused(portgroup, `{portgroup: web, switch: other, hosts: "${HOST}"}`, "cannot move")
-		require.NotEmpty(t, r.Unchanged(portgroup, `{portgroup: web, switch: other, hosts: "${HOST}", state: absent}`).Warnings)
+		require.NotEmpty(t,
+			r.Unchanged(portgroup, `{portgroup: web, switch: other, hosts: "${HOST}", state: absent}`).Warnings)
 		r.Unchanged(portgroup, `{portgroup: web, switch: gone, state: absent}`)
 		require.NotNil(t, r.PortGroup(host, "web"))
 	})

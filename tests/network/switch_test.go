@@ -19,7 +19,8 @@ func onSwitch(name, args string) string {
 
 func TestSwitchKeepsWhatTheTaskLeavesOut(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Converge(vswitch, onSwitch("lab", "nic_name: vmnic1, mtu: 9000, number_of_ports: 32, network_policy: {mac_changes: true}"))
+		r.Converge(vswitch,
+			onSwitch("lab", "nic_name: vmnic1, mtu: 9000, number_of_ports: 32, network_policy: {mac_changes: true}"))
 		before := r.VSwitch(host, "lab").Spec
 		r.Unchanged(vswitch, onSwitch("lab", ""))
 		r.Converge(vswitch, onSwitch("lab", "teaming_policy: {load_balance_policy: loadbalance_srcmac}"))
@@ -30,15 +31,20 @@ func TestSwitchKeepsWhatTheTaskLeavesOut(t *testing.T) {
 
 func TestManagementUplinkMayBeSwappedButNotTaken(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		refused := r.Refused(vswitch, onSwitch("vSwitch0", "nics: []"), "nics: this would cut off the management network", "vmk0")
+		refused := r.Refused(vswitch, onSwitch("vSwitch0", "nics: []"),
+			"nics: this would cut off the management network", "vmk0")
 		require.Empty(t, refused.Warnings)
-		r.Refused(vswitch, onSwitch("vSwitch0", "teaming: {active_adapters: []}"), "teaming: this would cut off the management network")
+		r.Refused(vswitch, onSwitch("vSwitch0", "teaming: {active_adapters: []}"),
+			"teaming: this would cut off the management network")
 		r.Refused(vswitch, onSwitch("vSwitch0", "mtu: 1400"), "mtu", "vmk0")
 		r.Converge(vswitch, onSwitch("vSwitch0", "nics: [vmnic1]"))
-		require.Equal(t, []string{"vmnic1"}, r.PortGroup(host, "Management Network").ComputedPolicy.NicTeaming.NicOrder.ActiveNic)
+		require.Equal(t, []string{"vmnic1"},
+			r.PortGroup(host, "Management Network").ComputedPolicy.NicTeaming.NicOrder.ActiveNic)
 
-		r.Must(portgroup, `{portgroup: Management Network, switch: vSwitch0, hosts: "${HOST}", teaming: {active_adapters: vmnic1}}`)
-		r.Refused(vswitch, onSwitch("vSwitch0", "nics: [vmnic0]"), "cut off the management network", `Keep one of "vmnic1"`)
+		r.Must(portgroup,
+			`{portgroup: Management Network, switch: vSwitch0, hosts: "${HOST}", teaming: {active_adapters: vmnic1}}`)
+		r.Refused(vswitch, onSwitch("vSwitch0", "nics: [vmnic0]"), "cut off the management network",
+			`Keep one of "vmnic1"`)
 		r.Converge(vswitch, onSwitch("vSwitch0", "nics: [vmnic0, vmnic1], teaming: {standby_adapters: vmnic0}"))
 		r.Unchanged(vswitch, onSwitch("vSwitch0", "nics: 'vmnic1, vmnic0'"))
 		order := types.HostNicOrderPolicy{ActiveNic: []string{"vmnic1"}, StandbyNic: []string{"vmnic0"}}
@@ -89,7 +95,9 @@ func TestShellSaysHowFarItGot(t *testing.T) {
 	r.Must(vswitch, "{switch: lab}")
 	system := object.NewHostNetworkSystem(r.Admin, *rig.Named[mo.HostSystem](r, host).ConfigManager.NetworkSystem)
 	r.Lab.Inject(lab.Fault{Method: "ssh", Nth: 1, Before: func() {
-		spec := types.HostVirtualSwitchSpec{NumPorts: 8, Bridge: &types.HostVirtualSwitchBondBridge{NicDevice: []string{"vmnic1"}}}
+		spec := types.HostVirtualSwitchSpec{
+			NumPorts: 8, Bridge: &types.HostVirtualSwitchBondBridge{NicDevice: []string{"vmnic1"}},
+		}
 		assert.NoError(t, system.AddVirtualSwitch(t.Context(), "rival", &spec))
 	}})
 	result := r.Run(vswitch, "{switch: lab, mtu: 9000, nics: vmnic1}")

@@ -40,7 +40,8 @@ func TestPortGroupOfAVMThatIsOffIsNotDeleted(t *testing.T) {
 func TestDryRunPutsAVMOnAPlannedPortGroup(t *testing.T) {
 	onEachKind(t, func(t *testing.T, r *rig.Rig, name string, group func(string) string) {
 		remove := task{portgroup, group("state: absent")}
-		dry := rehearseThenRun(t, r, task{portgroup, group("vlan_id: 5")}, vmOn(host, "db", name), vmOn(host, "typo", name+"x"), remove, without("db"), remove)
+		dry := rehearseThenRun(t, r, task{portgroup, group("vlan_id: 5")}, vmOn(host, "db", name),
+			vmOn(host, "typo", name+"x"), remove, without("db"), remove)
 		require.Contains(t, dry[1].Get("relies_on"), fmt.Sprintf("network %q", name))
 		require.True(t, dry[2].Failed && dry[5].Changed)
 		require.Contains(t, dry[3].Msg, `in use by VM "db"`)
@@ -51,7 +52,8 @@ func TestDryRunKnowsWhichHostsHaveAPortGroup(t *testing.T) {
 	r := vCenter(t)
 	r.Must(portgroup, onCluster(""))
 	dry := rehearseThenRun(t, r,
-		vmOn("DC0_C0_H1", "a", "web"), task{portgroup, web("state: absent")}, vmOn("DC0_C0_H0", "b", "web"), vmOn("DC0_C0_H1", "c", "web"),
+		vmOn("DC0_C0_H1", "a", "web"), task{portgroup, web("state: absent")}, vmOn("DC0_C0_H0", "b", "web"),
+		vmOn("DC0_C0_H1", "c", "web"),
 		task{portgroup, web("")}, vmOn("DC0_C0_H0", "d", "web"), task{portgroup, onCluster("state: absent")},
 	)
 	for i, result := range dry {
@@ -90,7 +92,8 @@ func TestPortsInUseStay(t *testing.T) {
 
 func TestUplinkPortGroupIsNotChanged(t *testing.T) {
 	t.Parallel()
-	rig.New(t, lab.Options{}).Refused(portgroup, `{portgroup: DVS0-DVUplinks, switch: DVS0, vlan_id: 10-20}`, "holds the uplinks")
+	rig.New(t, lab.Options{}).Refused(portgroup, `{portgroup: DVS0-DVUplinks, switch: DVS0, vlan_id: 10-20}`,
+		"holds the uplinks")
 }
 
 func TestAbsentFromAMisspeltSwitchWarns(t *testing.T) {

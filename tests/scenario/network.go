@@ -20,7 +20,10 @@ func vswitch(args string) Task {
 }
 
 func standardGroup(args string) Task {
-	return Task{"vsphere_portgroup", `{portgroup_name: "${PREFIX}pg", switch_name: "${PREFIX}sw", hosts: "${HOST}", ` + args + "}"}
+	return Task{
+		"vsphere_portgroup",
+		`{portgroup_name: "${PREFIX}pg", switch_name: "${PREFIX}sw", hosts: "${HOST}", ` + args + "}",
+	}
 }
 
 func distributedGroup(args string) Task {
@@ -31,7 +34,8 @@ func switchScenarios() []Scenario {
 	remove := vswitch("state: absent")
 	return []Scenario{{
 		Name: "create a switch",
-		Task: vswitch(`nics: ["${UPLINK}"], mtu: 9000, number_of_ports: 64, security: {promiscuous_mode: true}, teaming: {failback: false}`),
+		Task: vswitch(`nics: ["${UPLINK}"], mtu: 9000, number_of_ports: 64, security: {promiscuous_mode: true},
+			teaming: {failback: false}`),
 		Check: func(r *rig.Rig) {
 			spec := r.VSwitch("${HOST}", "${PREFIX}sw").Spec
 			uplinks := []string{r.Expand("${UPLINK}")}
@@ -44,12 +48,15 @@ func switchScenarios() []Scenario {
 	}, {
 		Name:  "change a switch",
 		Given: []Task{vswitch(`nics: ["${UPLINK}"], mtu: 9000`)},
-		Task:  vswitch(`nics: [], traffic_shaping: {enabled: true, average_bandwidth: 1000, peak_bandwidth: 2000, burst_size: 4}`),
+		Task: vswitch(`nics: [], traffic_shaping: {enabled: true, average_bandwidth: 1000, peak_bandwidth: 2000,
+			burst_size: 4}`),
 		Check: func(r *rig.Rig) {
 			held := r.VSwitch("${HOST}", "${PREFIX}sw")
 			require.Empty(r.T, held.Pnic)
 			require.EqualValues(r.T, 9000, held.Mtu)
-			shaping := types.HostNetworkTrafficShapingPolicy{Enabled: new(true), AverageBandwidth: 1e6, PeakBandwidth: 2e6, BurstSize: 4096}
+			shaping := types.HostNetworkTrafficShapingPolicy{
+				Enabled: new(true), AverageBandwidth: 1e6, PeakBandwidth: 2e6, BurstSize: 4096,
+			}
 			require.Equal(r.T, shaping, *held.Spec.Policy.ShapingPolicy)
 		},
 		Undo: []Task{remove},
@@ -66,7 +73,9 @@ func standardScenarios() []Scenario {
 	return []Scenario{{
 		Name:  "create a standard port group",
 		Given: []Task{given},
-		Task: standardGroup(`vlan_id: 10, security: {forged_transmits: true}, teaming: {load_balancing: failover_explicit},
+		Task: standardGroup(`vlan_id: 10, security: {forged_transmits: true}, teaming: {
+			load_balancing: failover_explicit,
+		},
 			permissions: [{principal: '${USER}', role: ReadOnly}]`),
 		Check: func(r *rig.Rig) {
 			spec := r.PortGroup("${HOST}", "${PREFIX}pg").Spec
@@ -99,20 +108,26 @@ func distributedScenarios() []Scenario {
 	vCenter, remove := []lab.Mode{lab.VCenter}, distributedGroup("state: absent")
 	return []Scenario{{
 		Name: "create a distributed port group", Modes: vCenter,
-		Task: distributedGroup(`vlan_id: 10, description: web, num_ports: 4, port_allocation: fixed, network_policy: {promiscuous: true},
+		Task: distributedGroup(`vlan_id: 10, description: web, num_ports: 4, port_allocation: fixed, network_policy: {
+			promiscuous: true,
+		},
 			permissions: [{principal: '${USER}', role: ReadOnly}]`),
 		Check: func(r *rig.Rig) {
 			group, setting := r.DVPortGroup("${PREFIX}dpg")
 			require.EqualValues(r.T, 10, setting.Vlan.(*types.VmwareDistributedVirtualSwitchVlanIdSpec).VlanId)
-			require.Equal(r.T, []any{"web", int32(4), false}, []any{group.Config.Description, group.Config.NumPorts, *group.Config.AutoExpand})
+			require.Equal(r.T, []any{"web", int32(4), false}, []any{
+				group.Config.Description, group.Config.NumPorts, *group.Config.AutoExpand,
+			})
 			require.True(r.T, *setting.MacManagementPolicy.AllowPromiscuous && setting.UplinkTeamingPolicy.Inherited)
 			require.Len(r.T, group.Permission, 1)
 		},
 		Undo: []Task{remove},
 	}, {
 		Name: "change a distributed port group", Modes: vCenter,
-		Given: []Task{distributedGroup(`vlan_id: 10, description: web, network_policy: {promiscuous: true}, net_flow: true`)},
-		Task:  distributedGroup(`vlan_id: "20-29, 5", description: "", network_policy: {inherited: true}`),
+		Given: []Task{
+			distributedGroup(`vlan_id: 10, description: web, network_policy: {promiscuous: true}, net_flow: true`),
+		},
+		Task: distributedGroup(`vlan_id: "20-29, 5", description: "", network_policy: {inherited: true}`),
 		Check: func(r *rig.Rig) {
 			group, setting := r.DVPortGroup("${PREFIX}dpg")
 			trunk := []types.NumericRange{{Start: 5, End: 5}, {Start: 20, End: 29}}
