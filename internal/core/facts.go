@@ -63,8 +63,10 @@ type Failure struct {
 // Ask returns the answer to q, as the earlier tasks of a dry run would have left it. Without one the plan will not
 // be used, so the planner may return at once, or go on to ask for more: what it asks for in one call is read together.
 func Ask[A any](f *Facts, q Query[A]) (answer A, known bool) {
-	if answer, predicted := Foreseen(f, q); predicted {
-		return answer, true
+	if keyed, ok := q.(Predictable[A]); ok {
+		if answer, predicted := Predicted(f, keyed); predicted {
+			return answer, true
+		}
 	}
 	value, known := f.known[q]
 	if !known {

@@ -35,7 +35,7 @@ func Store(server string, predictions []Prediction) []StoredPrediction {
 			Server: server, Resource: p.Resource().String(), ObjectType: p.Object.Type, Object: p.Object.Value,
 			Property: p.Property, Entry: p.Entry, What: p.What, Gone: p.Gone, Withdrawn: p.Withdrawn,
 		}
-		if !p.Withdrawn {
+		if !p.Withdrawn && !p.Gone {
 			stored[i].Answer = p.value.packed()
 		}
 	}
@@ -94,6 +94,9 @@ func valueOf[A any](value A) *predictedValue {
 
 // Value returns the predicted value, which must be of type t. It is shared, and never edited in place.
 func (p Prediction) Value(t reflect.Type) reflect.Value {
+	if p.Gone {
+		return reflect.Zero(t)
+	}
 	p.value.unpack.Do(func() {
 		list := reflect.New(reflect.SliceOf(t))
 		decoder := json.NewDecoder(flate.NewReader(bytes.NewReader(p.value.packed())))

@@ -99,7 +99,7 @@ func (t *transaction) convert(from upload, file string, target step.UnpackTarget
 	t.publishDisk(file)
 }
 
-// discardImport also removes the files that are named after the VM and that it does not know of yet.
+// discardImport also removes the files that an import makes, of which the VM may not know yet.
 func (w *Writer) discardImport(ctx context.Context, s step.DiscardImport) error {
 	vm, err := ask(ctx, w, site.Object[mo.VirtualMachine]{Ref: s.Entity, Properties: "config.extraConfig layoutEx.file"})
 	if err != nil || vm == nil {
@@ -117,7 +117,8 @@ func (w *Writer) discardImport(ctx context.Context, s step.DiscardImport) error 
 	t.requireOff(s.Entity)
 	t.takeOut("vmsvc/destroy", s.Entity)
 	t.commit()
-	t.run("rm -f %[1]s*.vmdk %[1]s*.iso %[1]s.nvram %[1]s.vmx.plumb-*", strings.TrimSuffix(vmxPath, ".vmx"))
+	t.run("rm -f %[1]s.vmdk %[1]s-flat.vmdk %[1]s_[0-9].vmdk %[1]s_[0-9]-flat.vmdk %[1]s_[0-9][0-9].vmdk "+
+		"%[1]s_[0-9][0-9]-flat.vmdk %[1]s.iso %[1]s_[0-9].iso %[1]s.nvram %[1]s*.plumb-*", strings.TrimSuffix(vmxPath, ".vmx"))
 	w.sweep(ctx, t, path.Dir(vmxPath), core.Copy(vm.LayoutEx).File)
 	return w.send(ctx, t)
 }

@@ -6,16 +6,13 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"time"
-
-	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/step"
 )
 
 // Path is a place on a datastore. File is "" for the datastore's top.
 type Path struct{ Datastore, File string }
 
-// ParsePath reads "[datastore] dir/file" or "/vmfs/volumes/datastore/dir/file". The datastore may be a name or a UUID.
+// ParsePath reads "[datastore] dir/file" or "/vmfs/volumes/datastore/dir/file".
+// The datastore may be a name or a UUID.
 func ParsePath(text string) (Path, error) {
 	var p Path
 	text = strings.TrimSpace(text)
@@ -38,7 +35,8 @@ func ParsePath(text string) (Path, error) {
 	p.File = path.Clean("/" + p.File)[1:]
 	// Written back in brackets, it would lose the blank and name another file.
 	if p.File != strings.TrimSpace(p.File) {
-		return Path{}, fmt.Errorf("%q has a blank at the start or the end of %q, which a datastore path cannot carry: remove the blank", text, p.File)
+		return Path{}, fmt.Errorf("%q has a blank at the start or the end of %q, "+
+			"which a datastore path cannot carry: remove the blank", text, p.File)
 	}
 	return p, nil
 }
@@ -65,7 +63,8 @@ func (p Path) Join(name string) Path { return Path{p.Datastore, path.Join(p.File
 
 // Holds reports whether other is p or lies below it.
 func (p Path) Holds(other Path) bool {
-	return p.Datastore == other.Datastore && (p.File == "" || p.File == other.File || strings.HasPrefix(other.File, p.File+"/"))
+	return p.Datastore == other.Datastore &&
+		(p.File == "" || p.File == other.File || strings.HasPrefix(other.File, p.File+"/"))
 }
 
 // Canonical gives a path its datastore's name in place of a UUID, so that equal places compare equal.
@@ -78,7 +77,8 @@ func (s *Site) Canonical(p Path) Path {
 	return p
 }
 
-// PathOf is the canonical form of a file name that the server reported. One that lies on no datastore is kept whole in File.
+// PathOf is the canonical form of a file name that the server reported.
+// One that lies on no datastore is kept whole in File.
 func (s *Site) PathOf(fileName string) Path {
 	p, err := ParsePath(fileName)
 	if err != nil {
@@ -86,73 +86,3 @@ func (s *Site) PathOf(fileName string) Path {
 	}
 	return s.Canonical(p)
 }
-
-// Location is a canonical path on a datastore that exists.
-type Location struct {
-	Path                Path
-	Datacenter, Browser Ref
-}
-
-// Locate finds the datastore of a path, in one datacenter or, for nil, in any.
-func (s *Site) Locate(datacenter *Entity, p Path) (Location, *Entity, error) {
-	store, err := s.Find(datacenter, p.Datastore, Datastore)
-	if err != nil {
-		return Location{}, nil, err
-	}
-	return s.On(store, p.File), store, nil
-}
-
-// On returns the location of a file on a datastore.
-func (s *Site) On(store *Entity, file string) Location {
-	return Location{Path{store.Name, file}, core.Or(s.Above(store.Ref, Datacenter), Entity{}).Ref, store.Browser}
-}
-
-// At returns another location on the same datastore.
-func (l Location) At(p Path) Location { return Location{p, l.Datacenter, l.Browser} }
-
-// File is the location as a step takes it.
-func (l Location) File() step.File { return step.File{Datacenter: l.Datacenter, Path: l.Path.String()} }
-
-// FileInfo describes what lies at a location.
-type FileInfo struct {
-	Directory bool
-	Size      int64
-	Modified  time.Time
-}
-
-// FileAt asks what lies at a location. The answer is nil for nothing.
-type FileAt struct {
-	core.Gives[*FileInfo]
-	Location
-}
-
-// Key implements core.Predictable.
-func (q FileAt) Key() core.Key { return q.Aspect("file") }
-
-// FileKey stands for a file in a plan's footprint: whether it exists, what it holds, and which VMs use it.
-func FileKey(path Path) core.Key { return core.Key{Object: Ref{Type: "File", Value: path.String()}} }
-
-// Aspect is the key of one thing that can be predicted of the file at a location.
-// Two datacenters may have one name for two datastores.
-func (l Location) Aspect(name string) core.Key {
-	key := FileKey(l.Path)
-	key.Entry = name + " in " + l.Datacenter.Value
-	return key
-}
-
-// DiskInfo describes a disk's file.
-type DiskInfo struct {
-	SizeKB int64
-	Format step.Format
-	// MaybeEager is set for a thick disk of which the server does not say whether it is eager-zeroed.
-	MaybeEager bool
-}
-
-// DiskAt asks for the disk at a location. The answer is nil for none.
-type DiskAt struct {
-	core.Gives[*DiskInfo]
-	Location
-}
-
-// Key implements core.Predictable.
-func (q DiskAt) Key() core.Key { return q.Aspect("disk") }

@@ -1,170 +1,145 @@
 package site
 
 import (
-	"regexp"
+	"iter"
 	"slices"
 	"strings"
-
-	"github.com/vmware/govmomi/vim25/mo"
-	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
 )
 
-// The layout has every file of a VM but the images in its drives, and is far smaller than its devices.
-const (
-	placeProperties  = "datastore runtime.connectionState"
-	layoutProperties = placeProperties + " name summary.config.vmPathName layoutEx.file"
-	deviceProperties = layoutProperties + " config.hardware.device"
-)
-
-// user is a VM with the files that it needs.
-type user struct {
-	name   string
-	files  []string
-	stores []Ref
-	// home is the directory of a VM whose configuration is lost, which may need anything in it.
-	home string
+// FileUse asks which VMs use which files. The answer covers at least the disks on some datastores, or with
+// Images all that any VM has, also in a drive. The jobs of a task share it, and each asking brings it up to date.
+type FileUse struct {
+	core.Gives[*FileIndex]
+	Datastores string // ids, separated by blanks
+	Images     bool
 }
 
-// UsersOf names the VMs, other than except, that need a file or anything in a directory, as the earlier
-// tasks of a dry run would have left them. Nothing can be known of a VM that the account may not see.
-func UsersOf(f *core.Facts, store *Entity, path Path, except Ref) (names []string) {
-	if store == nil {
-		return nil
-	}
-	f.DependOn(FileKey(Path{store.Name, path.File}))
-	v := volumeOf(f, store)
-	overruled := map[Ref]bool{except: true}
-	var users []user
-	for _, seen := range PredictedVMs(f) {
-		if overruled[seen.Ref] = true; seen.Ref != except && seen.VM != nil && seen.VM.Config != nil {
-			// Where a VM stands, the server would give a new namesake another directory.
-			users = append(users, foreseenUser(seen.VM, except == Ref{}))
-		}
-	}
-	for _, machine := range v.machines(f, path, overruled) {
-		users = append(users, userOf(machine))
-	}
+// User is a VM that needs a file.
+type User struct {
+	Ref     Ref
+	Name    string
+	Running bool
+}
+
+// Users lists VMs by name.
+type Users []User
+
+// String lists the names for a message.
+func (users Users) String() string {
+	var names []string
 	for _, u := range users {
-		if v.uses(u, path) {
-			names = append(names, u.name)
-		}
+		names = append(names, u.Name)
 	}
-	slices.Sort(names)
-	return names
+	return core.List(names)
 }
 
-func userOf(vm mo.VirtualMachine) user {
-	u := user{name: Unescape(vm.Name), stores: vm.Datastore, files: append(deviceFiles(vm.Config), vm.Summary.Config.VmPathName)}
-	for _, file := range core.Copy(vm.LayoutEx).File {
-		u.files = append(u.files, file.Name)
-	}
-	if vmx, err := ParsePath(vm.Summary.Config.VmPathName); vm.Config == nil && !hasLayout(vm) && err == nil && vmx.Dir().File != "" {
-		u.home = vmx.Dir().String()
-	}
-	return u
+// UsersOf lists the VMs, other than except, that need a file or anything in a directory, as the earlier
+// tasks of a dry run would have left them. Nothing can be known of a VM that the account may not see.
+func UsersOf(f *core.Facts, store *Entity, path Path, except Ref) Users {
+	return byName(usersOf(f, store, path, except, !isDiskFile(path.File)))
 }
 
-// hasLayout reports whether the server's list of a VM's files can be trusted.
-func hasLayout(vm mo.VirtualMachine) bool {
-	return len(core.Copy(vm.LayoutEx).File) > 0 && connected(vm)
+// UsersOfDisksIn is UsersOf for the disks in a directory. That takes far less reading.
+func UsersOfDisksIn(f *core.Facts, store *Entity, dir Path, except Ref) Users {
+	return byName(usersOf(f, store, dir, except, false))
 }
 
-func connected(vm mo.VirtualMachine) bool {
-	return vm.Runtime.ConnectionState == types.VirtualMachineConnectionStateConnected
-}
-
-// foreseenUser takes the disks from the devices: Files is as it was read, and has those that were detached since.
-func foreseenUser(vm *VM, guessNames bool) user {
-	files := slices.DeleteFunc(slices.Clone(vm.Files), func(name string) bool { return isDiskFile(name) && vm.Snapshots == nil })
-	if guessNames {
-		files = append(files, PlannedFiles(vm)...)
-	}
-	return user{name: vm.Name, stores: vm.Datastores, files: slices.Concat(files, deviceFiles(vm.Config), []string{vm.Config.Files.VmPathName})}
-}
-
-// volume is a datastore under all its names: each datacenter that mounts it has an entity of its own.
-type volume struct {
-	*Entity
-	site   *Site
-	mounts []Ref
-}
-
-func volumeOf(f *core.Facts, store *Entity) volume {
-	v := volume{store, New(store), []Ref{store.Ref}}
-	if server, _ := core.Ask(f, About{}); !server.VCenter || store.ID == "" {
-		return v
-	}
-	if s, known := Load(f, Settled{}); known {
-		v.site = s
-	}
-	for _, other := range v.site.All(nil, Datastore) {
-		if other.Ref != store.Ref && strings.EqualFold(other.ID, store.ID) {
-			v.mounts = append(v.mounts, other.Ref)
-		}
-	}
-	return v
-}
-
-// machines reads the VMs that may use a path. The server ties a VM to the datastores of its disks, but
-// need not for an image in a drive, nor while the VM is orphaned.
-func (v volume) machines(f *core.Facts, path Path, skip map[Ref]bool) (found []mo.VirtualMachine) {
-	if !isDiskFile(path.File) {
-		all, _ := core.Ask(f, EveryVM{Properties: deviceProperties})
-		return slices.DeleteFunc(slices.Clone(all), func(vm mo.VirtualMachine) bool { return skip[vm.Self] })
-	}
-	all, _ := core.Ask(f, EveryVM{Properties: placeProperties})
-	for _, listed := range all {
-		mounted := slices.ContainsFunc(listed.Datastore, func(ref Ref) bool { return slices.Contains(v.mounts, ref) })
-		if skip[listed.Self] || !mounted && connected(listed) {
-			continue
-		}
-		vm, _ := core.Ask(f, Object[mo.VirtualMachine]{Ref: listed.Self, Properties: layoutProperties, Partial: true})
-		if vm != nil && vm.Name != "" && !hasLayout(*vm) {
-			vm, _ = core.Ask(f, Object[mo.VirtualMachine]{Ref: listed.Self, Properties: deviceProperties, Partial: true})
-		}
-		if vm != nil {
-			found = append(found, *vm)
-		}
-	}
-	return found
-}
-
-func (v volume) uses(u user, path Path) bool {
-	if home, here := v.pathOf(u, u.home, path); here && home.Holds(path) {
+// IsUsed reports whether a VM other than except needs a disk. The plan depends on just the oldest such VM, which
+// for the parent of linked clones is their source: the clones thus do not wait for each other.
+func IsUsed(f *core.Facts, store *Entity, disk Path, except Ref) bool {
+	for range usersOf(f, store, disk, except, false) {
 		return true
 	}
-	return slices.ContainsFunc(u.files, func(name string) bool {
-		file, here := v.pathOf(u, name, path)
-		return here && path.Holds(file)
-	})
+	return false
 }
 
-// pathOf spells a VM's file name as like is spelt, if it is on the volume. Two datacenters may have one name for two datastores.
-func (v volume) pathOf(u user, fileName string, like Path) (_ Path, here bool) {
-	path, err := ParsePath(fileName)
-	if err != nil {
-		return Path{}, false
-	}
-	here = path.Datastore == v.Name || strings.EqualFold(path.Datastore, v.ID)
-	for _, ref := range u.stores {
-		if store := v.site.Get(ref); store != nil && store.Name == path.Datastore && store.ID != "" && v.ID != "" {
-			here = slices.Contains(v.mounts, ref)
+func byName(users iter.Seq[User]) Users {
+	return slices.SortedFunc(users, func(a, b User) int { return strings.Compare(a.Name, b.Name) })
+}
+
+func usersOf(f *core.Facts, store *Entity, path Path, except Ref, images bool) iter.Seq[User] {
+	return func(yield func(User) bool) {
+		if store == nil {
+			return
+		}
+		f.DependOn(FileKey(Path{store.Name, path.File}))
+		v := volumeOf(f, store)
+		if f.Waiting() {
+			return
+		}
+		index, _ := core.Ask(f, v.query(images))
+		seen := map[Ref]bool{except: true}
+		// The plan depends on each VM that uses the file or has done so, since that may let go of it.
+		visit := func(ref Ref, onServer *user) (goOn bool) {
+			if seen[ref] {
+				return true
+			}
+			seen[ref] = true
+			u := onServer
+			if prediction, ok := f.Prediction(VMAt{Ref: ref}.Key()); ok {
+				u = predictedUser(core.ValueOf[*VM](prediction))
+			}
+			return u == nil || !v.uses(u, path) || yield(u.User)
+		}
+		for u := range index.candidates(path) {
+			if v.uses(u, path) && !visit(u.Ref, u) {
+				return
+			}
+		}
+		for _, ref := range predictedCandidates(f, path) {
+			if !visit(ref, nil) {
+				return
+			}
 		}
 	}
-	// Which id a name leads to is not known, so it may be this one.
-	if top, rest, below := strings.Cut(like.File, "/"); below && v.ByLink(path) != v.ByLink(like) && strings.HasSuffix(path.File, "/"+rest) {
-		path.File = top + "/" + rest
-	}
-	return Path{like.Datastore, path.File}, here
 }
 
-var objectID = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|^naa\.`)
+// usersKey has a property for each VM that a plan gives a disk of some name. The VMs thus do not overlap in it.
+func usersKey(disk Path, vm Ref) core.Key {
+	property := strings.ReplaceAll(vm.Value, ".", "%2e")
+	return core.Key{Object: Ref{Type: "DiskName", Value: disk.Base()}, Property: property}
+}
 
-// ByLink reports whether a path on this datastore starts with a link. On vSAN and vVols a top
-// directory's name is one, and a VM reports the id that it leads to.
-func (e *Entity) ByLink(path Path) bool {
-	top, _, _ := strings.Cut(path.File, "/")
-	return (e.Type == "vsan" || e.Type == "VVOL") && !objectID.MatchString(top)
+// predictUse lets later tasks find a VM by the disks that it gains.
+func predictUse(p *core.Plan, before, after *VM) {
+	_, had := diskFiles(core.Copy(before).Config)
+	_, has := diskFiles(after.Config)
+	for _, name := range has {
+		if !slices.Contains(had, name) {
+			core.PredictKey(p, usersKey(after.Near.PathOf(name), after.Ref), after.Ref, "")
+		}
+	}
+}
+
+// predictedCandidates lists the VMs that earlier tasks may have made use a path.
+func predictedCandidates(f *core.Facts, path Path) (refs []Ref) {
+	if !isDiskFile(path.File) {
+		for _, prediction := range f.PredictionsOfType("VirtualMachine") {
+			refs = append(refs, prediction.Object)
+		}
+		return refs
+	}
+	disk := Path{path.Datastore, Descriptor(path.File)}
+	for _, prediction := range f.PredictionsOf(usersKey(disk, Ref{}).Object) {
+		refs = append(refs, core.ValueOf[Ref](prediction))
+	}
+	return refs
+}
+
+func predictedUser(vm *VM) *user {
+	if vm == nil || vm.Config == nil {
+		return nil
+	}
+	files := slices.Concat(vm.Files, deviceFiles(vm.Config))
+	return &user{User: User{vm.Ref, vm.Name, vm.Running()}, stores: vm.Datastores, files: files}
+}
+
+func (v volume) query(images bool) FileUse {
+	var ids []string
+	for _, mount := range v.mounts {
+		ids = append(ids, mount.Value)
+	}
+	return FileUse{Datastores: strings.Join(ids, " "), Images: images}
 }

@@ -16,29 +16,26 @@ func datastore(ref, name, id string) *Entity {
 
 // factsOf knows a vCenter with one VM on each datastore, named after it, that has one file there.
 func factsOf(file string, stores ...*Entity) *core.Facts {
-	f := new(core.Facts)
+	f, index := new(core.Facts), new(FileIndex)
 	core.Tell(f, About{}, Server{VCenter: true})
 	core.Tell(f, Settled{}, New(stores...))
-	var all []mo.VirtualMachine
 	for _, store := range stores {
 		vm := mo.VirtualMachine{Datastore: []Ref{store.Ref}, LayoutEx: &types.VirtualMachineFileLayoutEx{
 			File: []types.VirtualMachineFileLayoutExFileInfo{{Name: Path{store.Name, file}.String()}},
 		}}
 		vm.Self, vm.Name = Ref{Type: "VirtualMachine", Value: store.Ref.Value}, store.Ref.Value
 		vm.Runtime.ConnectionState = types.VirtualMachineConnectionStateConnected
-		core.Tell(f, Object[mo.VirtualMachine]{Ref: vm.Self, Properties: layoutProperties, Partial: true}, &vm)
-		all = append(all, vm)
+		index.Put(&vm)
 	}
-	core.Tell(f, EveryVM{Properties: deviceProperties}, all)
-	core.Tell(f, EveryVM{Properties: placeProperties}, all)
+	core.Tell(f, volumeOf(f, stores[0]).query(!isDiskFile(file)), index)
 	return f
 }
 
 func TestUsersInOtherDatacenters(t *testing.T) {
 	here := datastore("here", "nfs", "1-a")
 	for _, file := range []string{"a/b.vmdk", "a/b.vmx"} {
-		f := factsOf(file, here, datastore("twin", "archive", "1-A"), datastore("namesake", "nfs", "2-b"))
-		assert.Equal(t, []string{"here", "twin"}, UsersOf(f, here, Path{"nfs", file}, Ref{}))
+		f := factsOf(file, here, datastore("same", "archive", "1-A"), datastore("namesake", "nfs", "2-b"))
+		assert.Equal(t, `"here", "same"`, UsersOf(f, here, Path{"nfs", file}, Ref{}).String())
 		assert.False(t, f.Waiting())
 	}
 }
@@ -47,7 +44,9 @@ func TestUsersBehindALinkOnVSAN(t *testing.T) {
 	const id, otherID = "5f3c1e60-1a2b-3c4d-5e6f-0cc47a123456", "6f3c1e60-1a2b-3c4d-5e6f-0cc47a123456"
 	store := datastore("web", "vsan", "1")
 	store.Type = "vsan"
-	for file, used := range map[string]bool{"web/web.vmx": true, id + "/web.vmx": true, otherID + "/web.vmx": false, "iso/a.iso": false} {
+	for file, used := range map[string]bool{
+		"web/web.vmx": true, id + "/web.vmx": true, otherID + "/web.vmx": false, "iso/a.iso": false,
+	} {
 		assert.Equal(t, used, UsersOf(factsOf(id+"/web.vmx", store), store, Path{"vsan", file}, Ref{}) != nil, file)
 	}
 }

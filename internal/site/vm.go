@@ -30,6 +30,8 @@ type VM struct {
 	Datastores   []Ref
 	// Near holds its folders, pools, host, datastores and networks.
 	Near *Site
+	// Guessed is what a dry run has filled in for the server, for the sake of later tasks. Results show none of it.
+	Guessed Guesses
 }
 
 // VMAt asks for a VM. The answer is nil if it is gone. Hundreds of these cost one request.

@@ -18,9 +18,20 @@ func nameKey(name string, vm Ref) core.Key {
 	return core.Key{Object: Ref{Type: "VMName", Value: strings.ToLower(name)}, Entry: vm.Value}
 }
 
-// PredictVM tells later tasks how a plan leaves a VM. Before is nil for a new VM, and after
-// for one that is deleted. After must hold no secret.
+// Guesses are parts of a predicted VM that only the server can choose.
+type Guesses struct {
+	// Files are its .vmx and the descriptors of its disks.
+	Files   []string
+	Version string
+}
+
+// PredictVM tells later tasks how a plan leaves a VM and its files, and so follows the plan's steps for that VM.
+// Before is nil for a new VM, and after for one that is removed. After must hold no secret.
 func PredictVM(p *core.Plan, before, after *VM) {
+	if before != nil && after != nil && before.Ref != after.Ref {
+		PredictVM(p, before, nil)
+		before = nil
+	}
 	for _, key := range eitherAlone(before.claims(), after.claims()) {
 		p.Affect(key)
 	}
@@ -31,27 +42,34 @@ func PredictVM(p *core.Plan, before, after *VM) {
 		}
 	}
 	if after == nil {
-		core.Predict(p, VMAt{Ref: before.Ref}, nil, fmt.Sprintf("the removal of VM %q", before.Name))
+		what := fmt.Sprintf("the removal of VM %q", before.Name)
+		predictRemovedFiles(p, before, what)
+		core.Predict(p, VMAt{Ref: before.Ref}, nil, what)
 		return
 	}
-	vm := core.Copy(after)
-	vm.Near = vm.Near.Around(slices.Concat(vm.Networks, vm.Datastores, []Ref{vm.Folder, vm.VApp, vm.Pool, vm.Host()})...)
-	core.Predict(p, VMAt{Ref: vm.Ref}, vm, fmt.Sprintf("VM %q", vm.Name))
+	vm, what := core.Copy(after), fmt.Sprintf("VM %q", after.Name)
+	places := []Ref{vm.Folder, vm.VApp, vm.Pool, vm.Host()}
+	vm.Near = vm.Near.Around(slices.Concat(vm.Networks, vm.Datastores, places)...)
+	if vm.Config != nil {
+		predictFiles(p, before, vm, what)
+		predictUse(p, before, vm)
+	}
+	core.Predict(p, VMAt{Ref: vm.Ref}, vm, what)
 	if before == nil || before.Name != vm.Name {
 		core.PredictKey(p, nameKey(vm.Name, vm.Ref), vm.Ref, "")
 	}
 }
 
-// claims lists what another VM's plan depends on this one for: its name, its files and its MAC addresses.
+// claims lists what another VM's plan depends on this one for: its name, the disks that it writes to and its
+// MAC addresses. An image or a parent disk is only read, so the VMs that share one need not wait for each other.
 func (vm *VM) claims() map[core.Key]bool {
 	if vm == nil {
 		return nil
 	}
 	claims := map[core.Key]bool{nameKey(vm.Name, Ref{}): true}
-	for _, name := range slices.Concat(vm.Files, deviceFiles(vm.Config)) {
-		if path := vm.Near.PathOf(name); path.File != "" {
-			claims[FileKey(path)] = true
-		}
+	tops, _ := diskFiles(vm.Config)
+	for _, name := range tops {
+		claims[FileKey(vm.Near.PathOf(name))] = true
 	}
 	for _, device := range core.Copy(vm.Config).Hardware.Device {
 		card, ok := device.(types.BaseVirtualEthernetCard)

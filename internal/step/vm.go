@@ -2,7 +2,6 @@ package step
 
 import (
 	"fmt"
-	"slices"
 
 	"github.com/vmware/govmomi/vim25/types"
 )
@@ -75,9 +74,33 @@ func (s Reconfigure) ID() string { return s.VM.Ref.Value + " " + s.Purpose }
 
 // Destroys is for core.Destroys.
 func (s Reconfigure) Destroys() bool {
-	return slices.ContainsFunc(s.Spec.DeviceChange, func(change types.BaseVirtualDeviceConfigSpec) bool {
-		return change.GetVirtualDeviceConfigSpec().FileOperation == types.VirtualDeviceConfigSpecFileOperationDestroy
-	})
+	_, destroyed := s.RemovedDisks()
+	return len(destroyed) > 0
+}
+
+// RemovedDisks lists the disks that the step takes out of the VM.
+func (s Reconfigure) RemovedDisks() (detached, destroyed []types.BaseVirtualDevice) {
+	for _, change := range s.Spec.DeviceChange {
+		c := change.GetVirtualDeviceConfigSpec()
+		switch _, isDisk := c.Device.(*types.VirtualDisk); {
+		case !isDisk || c.Operation != types.VirtualDeviceConfigSpecOperationRemove:
+		case c.FileOperation == "":
+			detached = append(detached, c.Device)
+		default:
+			destroyed = append(destroyed, c.Device)
+		}
+	}
+	return detached, destroyed
+}
+
+// EditedDevices lists the devices that the step changes in place.
+func (s Reconfigure) EditedDevices() (edited []types.BaseVirtualDevice) {
+	for _, change := range s.Spec.DeviceChange {
+		if c := change.GetVirtualDeviceConfigSpec(); c.Operation == types.VirtualDeviceConfigSpecOperationEdit {
+			edited = append(edited, c.Device)
+		}
+	}
+	return edited
 }
 
 // Upgrade raises the hardware version, such as to vmx-19.

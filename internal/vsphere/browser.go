@@ -41,6 +41,45 @@ func (c *Client) search(ctx context.Context, dir site.Location, pattern string, 
 	return listing.File, err
 }
 
+func (c *Client) listing(ctx context.Context, q site.Listing) (map[string]site.FileInfo, error) {
+	pattern := literally.Replace(q.Prefix) + "*"
+	found, err := c.search(ctx, q.Location, pattern, &types.FolderFileQuery{}, &types.FileQuery{})
+	if err != nil {
+		return nil, fmt.Errorf("list %s: %w", q.Path, err)
+	}
+	entries := map[string]site.FileInfo{}
+	for _, entry := range found {
+		if name := entry.GetFileInfo().Path; strings.HasPrefix(name, q.Prefix) {
+			entries[name] = *fileInfoOf(entry)
+		}
+	}
+	return entries, nil
+}
+
+// glances searches each directory once. Where it is asked for several prefixes, each answer has all its entries.
+func (c *Client) glances(ctx context.Context, queries []site.Glance) ([]map[string]site.FileInfo, error) {
+	prefixes := map[site.Location]string{}
+	for _, q := range queries {
+		if _, asked := prefixes[q.Location]; asked {
+			q.Prefix = ""
+		}
+		prefixes[q.Location] = q.Prefix
+	}
+	listed := map[site.Location]map[string]site.FileInfo{}
+	for dir, prefix := range prefixes {
+		entries, err := c.listing(ctx, site.Listing{Location: dir, Prefix: prefix})
+		if err != nil && !fault.Is(err, &types.NoPermission{}) {
+			return nil, err
+		}
+		listed[dir] = entries
+	}
+	answers := make([]map[string]site.FileInfo, len(queries))
+	for i, q := range queries {
+		answers[i] = listed[q.Location]
+	}
+	return answers, nil
+}
+
 // browse returns what the datastore browser says of one file, or nil.
 func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.BaseFileQuery) (types.BaseFileInfo, error) {
 	found, err := c.search(ctx, at.At(at.Path.Dir()), literally.Replace(at.Path.Base()), queries...)

@@ -59,6 +59,7 @@ type Client struct {
 	free     bool
 	shell    atomic.Bool
 	steps    step.Table
+	files    fileWatch
 	services services
 
 	// A read is tried again after a passing fault, and a write never is.

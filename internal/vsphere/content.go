@@ -7,7 +7,6 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
 	"github.com/vmware/govmomi/fault"
@@ -19,20 +18,6 @@ import (
 	"plumb.vmware/internal/step"
 	"plumb.vmware/internal/stream"
 )
-
-func (c *Client) listing(ctx context.Context, q file.Listing) (map[string]site.FileInfo, error) {
-	found, err := c.search(ctx, q.Location, literally.Replace(q.Prefix)+"*", &types.FolderFileQuery{}, &types.FileQuery{})
-	if err != nil {
-		return nil, fmt.Errorf("list %s: %w", q.Path, err)
-	}
-	entries := map[string]site.FileInfo{}
-	for _, entry := range found {
-		if name := entry.GetFileInfo().Path; strings.HasPrefix(name, q.Prefix) {
-			entries[name] = *fileInfoOf(entry)
-		}
-	}
-	return entries, nil
-}
 
 // ReadText answers a file.Text.
 func (c *Client) ReadText(ctx context.Context, q file.Text) (text string, err error) {

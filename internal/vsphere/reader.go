@@ -34,6 +34,8 @@ func (c *Client) Router() *core.Router {
 	core.Route(r, c.fileAt)
 	core.Route(r, c.diskAt)
 	core.Route(r, c.listing)
+	core.RouteBatch(r, c.glances)
+	core.Route(r, c.fileUse)
 	core.Route(r, c.principal)
 	core.Route(r, c.recommend)
 	core.Route(r, c.hardwareVersions)

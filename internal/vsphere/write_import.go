@@ -114,6 +114,12 @@ func (c *Client) discardImport(ctx context.Context, s step.DiscardImport) error 
 		case waited < nextTry:
 			return false, nil
 		}
+		// The planner has looked at a lone VM's disks, but that was before the wait.
+		if nextTry > 0 || s.Entity.Type == "VirtualApp" {
+			if err := c.requireUnshared(ctx, s.Entity); err != nil {
+				return true, err
+			}
+		}
 		nextTry = 2*waited + time.Second
 		err := doTask(ctx, c, methods.Destroy_Task, types.Destroy_Task{This: s.Entity})
 		if !fault.Is(err, &types.MethodDisabled{}) && !errors.Is(err, core.ErrStale) {

@@ -101,7 +101,7 @@ func TestRefusalsComeBeforeAnyWrite(t *testing.T) {
 			r.Refused(guest, importing(r.Local("bad.ovf", content), ""), text)
 		}
 		require.NoError(r.T, r.Lab.SetFreeSpace("datastore1", 1<<20))
-		r.Refused(guest, importing(image, "convert: thick"), "datastore", "Make room")
+		r.Refused(guest, importing(image, "convert: thick"), "datastore", "Free some space")
 	}, lab.VCenter, lab.Free)
 }
 

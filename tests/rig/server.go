@@ -18,12 +18,18 @@ import (
 // All returns every object of an mo type that the server holds, with all its properties.
 func All[T any](r *Rig) []T {
 	r.T.Helper()
+	return Some[T](r)
+}
+
+// Some is All with just some properties, or without any with all.
+func Some[T any](r *Rig, properties ...string) []T {
+	r.T.Helper()
 	ctx, kind := r.T.Context(), []string{reflect.TypeFor[T]().Name()}
 	container, err := view.NewManager(r.Admin).CreateContainerView(ctx, r.Admin.ServiceContent.RootFolder, kind, true)
 	require.NoError(r.T, err)
 	defer func() { require.NoError(r.T, container.Destroy(ctx)) }()
 	var found []T
-	require.NoError(r.T, container.Retrieve(ctx, kind, nil, &found))
+	require.NoError(r.T, container.Retrieve(ctx, kind, properties, &found))
 	return found
 }
 

@@ -27,8 +27,8 @@ func (m *Member) WithCards() *types.VirtualMachineConfigInfo {
 	return config
 }
 
-// CheckRoom fails if the import cannot fit. A thin disk takes at least its packed size, and over SSH so does its upload.
-func (a *Appliance) CheckRoom(store *site.Entity, uploads bool) error {
+// CheckSpace fails if the import cannot fit. A thin disk takes at least its packed size, and over SSH so does its upload.
+func (a *Appliance) CheckSpace(store *site.Entity, uploads bool) error {
 	sizes := map[string]hardware.KB{}
 	var needed hardware.KB
 	for _, file := range a.Files {
@@ -45,7 +45,7 @@ func (a *Appliance) CheckRoom(store *site.Entity, uploads bool) error {
 			}
 		}
 	}
-	if err := hardware.CheckRoom(store, step.Lazy, (needed+1023)&^1023); err != nil {
+	if err := hardware.CheckSpace(store, step.Lazy, (needed+1023)&^1023); err != nil {
 		return fmt.Errorf("the import %w", err)
 	}
 	return nil

@@ -3,6 +3,7 @@ package disk
 
 import (
 	"cmp"
+	"slices"
 	"strings"
 
 	"plumb.vmware/internal/core"
@@ -27,7 +28,8 @@ func (o *Options) Validate(bad func(option, problem string)) {
 			continue
 		}
 		stem, ok := strings.CutSuffix(path.File, ".vmdk")
-		if !ok || strings.HasSuffix(stem, "-flat") || strings.HasSuffix(stem, "-delta") || strings.HasSuffix(stem, "-sesparse") {
+		isData := func(kind string) bool { return strings.HasSuffix(stem, kind) }
+		if !ok || slices.ContainsFunc([]string{"-flat", "-delta", "-sesparse"}, isData) {
 			bad(option, "must name a disk's descriptor: a file that ends in .vmdk, and not in -flat.vmdk or the like")
 		}
 	}
@@ -63,7 +65,7 @@ func (o *Options) Job(datacenter string) core.Job[*Info] {
 		}
 		next := d.converge(have)
 		if len(p.Actions) > 0 {
-			d.foresee(next)
+			d.predict(have, next)
 		}
 		if next == nil {
 			return nil
@@ -73,24 +75,30 @@ func (o *Options) Job(datacenter string) core.Job[*Info] {
 }
 
 func (d *planner) locate(datacenter string) (ok bool) {
-	if d.site, ok = site.Load(d.facts, site.Settled{}); !ok {
+	d.site, ok = site.Load(d.facts, site.Settled{})
+	if !ok {
 		return false
 	}
 	var err error
-	if d.datacenter, err = d.site.FindDatacenter(datacenter); d.plan.Refused("datacenter", err) {
+	d.datacenter, err = d.site.FindDatacenter(datacenter)
+	if d.plan.Refused("datacenter", err) {
 		return false
 	}
 	d.at, d.store, err = d.site.Locate(d.datacenter, *d.Path)
 	return !d.plan.Refused("path", err)
 }
 
-func (d *planner) foresee(next *site.DiskInfo) {
-	what, file := "disk "+d.at.Path.String(), &site.FileInfo{}
-	if next == nil {
-		what, file = "the removal of "+what, nil
+func (d *planner) predict(had, next *site.DiskInfo) {
+	what := "disk " + d.at.Path.String()
+	switch {
+	case next == nil:
+		site.PredictNoDisk(d.plan, d.at, "the removal of "+what)
+		site.KeepDirectory(d.facts, d.plan, d.at.Dir())
+	case had == nil:
+		site.PredictNewDisk(d.plan, d.at, *next, what)
+	default:
+		core.Predict(d.plan, site.DiskAt{Location: d.at}, next, what)
 	}
-	core.Predict(d.plan, site.DiskAt{Location: d.at}, next, what)
-	core.Predict(d.plan, site.FileAt{Location: d.at}, file, what)
 }
 
 func (d *planner) converge(have *site.DiskInfo) *site.DiskInfo {
@@ -98,13 +106,17 @@ func (d *planner) converge(have *site.DiskInfo) *site.DiskInfo {
 	switch {
 	case d.State == "absent":
 		if have != nil && d.unused("deleted") {
-			d.plan.Do(step.DeleteDisk{File: d.at.File()}, core.Change{Path: "state", Before: "present", After: "absent"})
+			removal := core.Change{Path: "state", Before: "present", After: "absent"}
+			d.plan.Do(step.DeleteDisk{File: d.at.File()}, removal)
 		}
 		return nil
 	case created:
-		if have = d.create(); have == nil {
+		have = d.create()
+		if have == nil {
 			return nil
 		}
+	case d.Source != nil && len(d.facts.Done) == 0:
+		d.compareWithSource(have)
 	}
 	next, want := *have, d.Type
 	if created || core.Did[step.CopyDisk](d.facts.Done, nil) {
@@ -127,6 +139,18 @@ func (d *planner) source() (site.Location, *site.DiskInfo) {
 	return from, info
 }
 
+// compareWithSource warns of the one sign that a disk is no copy of its source: a copy is never the smaller.
+func (d *planner) compareWithSource(have *site.DiskInfo) {
+	from, _, err := d.site.Locate(d.datacenter, *d.Source)
+	if err != nil {
+		return
+	}
+	if source, _ := core.Ask(d.facts, site.DiskAt{Location: from}); source != nil && source.SizeKB > have.SizeKB {
+		d.plan.Warn("source: is read only at creation, and the disk has %s where %s has %s. "+
+			"Delete the disk first to copy it anew", hardware.KB(have.SizeKB), from.Path, hardware.KB(source.SizeKB))
+	}
+}
+
 func (d *planner) newFormat() step.Format {
 	if d.Type == "" && d.Source != nil {
 		_, info := d.source()
@@ -145,8 +169,12 @@ func (d *planner) create() *site.DiskInfo {
 		if info == nil {
 			return nil
 		}
-		if server, _ := core.Ask(d.facts, site.About{}); server.VCenter && made.Format == step.Thin && d.store.Type == "VMFS" {
-			d.plan.Refuse("type: vCenter copies a disk only as a thick one. Set type: thick, or run the task against a host")
+		_, store, _ := d.site.Locate(d.datacenter, from.Path)
+		hardware.RequireReadable(d.facts, d.plan, "source", store, from.Path, site.Ref{})
+		server, _ := core.Ask(d.facts, site.About{})
+		if server.VCenter && made.Format == step.Thin && d.store.Type == "VMFS" {
+			d.plan.Refuse("type: vCenter copies a disk only as a thick one. " +
+				"Set type: thick, or run the task against a host")
 		}
 		made.SizeKB, creation = info.SizeKB, step.CopyDisk{From: from.File(), To: d.at.File(), Format: made.Format}
 		edit.Note("source", nil, from.Path)
@@ -154,13 +182,11 @@ func (d *planner) create() *site.DiskInfo {
 		d.plan.Refuse("there is no such disk yet. Give size_gb to create it, or source to copy one")
 		return nil
 	}
-	d.plan.Refused("size", hardware.CheckRoom(d.store, made.Format, max(d.KB(), hardware.KB(made.SizeKB))))
+	d.plan.Refused("size", hardware.CheckSpace(d.store, made.Format, max(d.KB(), hardware.KB(made.SizeKB))))
 	edit.Note("size", nil, hardware.KB(made.SizeKB))
 	edit.Note("type", nil, made.Format)
-	directory := d.at.At(d.at.Path.Dir())
-	if info, known := core.Ask(d.facts, site.FileAt{Location: directory}); known && info == nil {
-		d.plan.Do(step.MakeDirectory{File: directory.File()})
-		core.Predict(d.plan, site.FileAt{Location: directory}, &site.FileInfo{Directory: true}, "directory "+directory.Path.String())
+	if missing := site.MissingDirectories(d.facts, d.plan, d.at.Dir()); len(missing) > 0 {
+		d.plan.Do(step.MakeDirectory{File: d.at.Dir().File()})
 	}
 	d.plan.Do(creation, edit.Changes...)
 	return made
@@ -172,9 +198,10 @@ func (d *planner) grow(disk *site.DiskInfo, want step.Format) {
 	case size == 0 || size == have:
 	case size < have:
 		d.plan.Refuse("size: it has %s, and a disk never shrinks to %s. Ask for %s or more", have, size, have)
-	case d.unused("grown here") && !d.plan.Refused("size", hardware.CheckRoom(d.store, disk.Format, size-have)):
+	case d.unused("grown here") && !d.plan.Refused("size", hardware.CheckSpace(d.store, disk.Format, size-have)):
 		eager := disk.Format == step.Eager || disk.MaybeEager && want == step.Eager
-		d.plan.Do(step.GrowDisk{File: d.at.File(), SizeKB: int64(size), EagerZero: eager}, core.Change{Path: "size", Before: have, After: size})
+		d.plan.Do(step.GrowDisk{File: d.at.File(), SizeKB: int64(size), EagerZero: eager},
+			core.Change{Path: "size", Before: have, After: size})
 		disk.SizeKB = int64(size)
 	}
 }
@@ -182,7 +209,8 @@ func (d *planner) grow(disk *site.DiskInfo, want step.Format) {
 // convert also repairs a copy, which vCenter makes lazy whatever its source was. That is no change of its own.
 func (d *planner) convert(disk *site.DiskInfo, want step.Format, repair bool) {
 	if disk.MaybeEager && want == step.Eager {
-		if disk.Format = step.Eager; len(d.facts.Done) == 0 {
+		disk.Format = step.Eager
+		if len(d.facts.Done) == 0 {
 			d.plan.Warn("it is thick, and this server does not say whether it is eager-zeroed")
 		}
 		return
@@ -205,7 +233,8 @@ func (d *planner) unused(action string) bool {
 	}
 	users := site.UsersOf(d.facts, d.store, d.at.Path, site.Ref{})
 	if len(users) > 0 {
-		d.plan.Refuse("it is in use by VM %s, and cannot be %s. Detach it first, or change it through that VM with name and disk", core.List(users), action)
+		d.plan.Refuse("it is in use by VM %s, and cannot be %s. "+
+			"Detach it first, or change it through that VM with name and disk", users, action)
 	}
 	return len(users) == 0
 }

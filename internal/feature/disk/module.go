@@ -28,8 +28,10 @@ func (a *diskArgs) Validate(bad func(option, problem string)) {
 		bad("path", "is needed with size, type, source and state; for a VM's disks, put them into the entries of disk")
 	case a.Path == nil:
 		a.CheckIdentity(bad)
-	case a.Identity != (site.Identity{Scope: site.Scope{Datacenter: a.Datacenter}}) || a.Disks != nil || a.AllowPowerCycling:
-		bad("path", "is for a disk of its own, and cannot be given with a VM's options: attach it in a task of its own, with name and disk")
+	case a.Identity != (site.Identity{Scope: site.Scope{Datacenter: a.Datacenter}}),
+		a.Disks != nil, a.AllowPowerCycling:
+		bad("path", "is for a disk of its own, and cannot be given with a VM's options: "+
+			"attach it in a task of its own, with name and disk")
 	}
 }
 
@@ -72,14 +74,17 @@ func diskDataOf(vm *site.VM) map[string]diskData {
 		info, flat, io := infos[i], core.Copy(d.Flat), core.Copy(d.StorageIOAllocation)
 		shares := core.Or(io.Shares, types.SharesInfo{Level: types.SharesLevelNormal})
 		data := diskData{
-			DiskInfo: info, BusNumber: info.ControllerNumber, CapacityKB: info.SizeKB, CapacityBytes: info.SizeKB * 1024, File: info.Filename, BackingUUID: info.UUID,
-			Datastore: d.File().Datastore, Mode: flat.DiskMode, Sharing: flat.Sharing, Thin: core.Or(flat.ThinProvisioned, false), Eager: core.Or(flat.EagerlyScrub, false),
+			DiskInfo: info, BusNumber: info.ControllerNumber, CapacityKB: info.SizeKB,
+			CapacityBytes: info.SizeKB * 1024, File: info.Filename, BackingUUID: info.UUID,
+			Datastore: d.File().Datastore, Mode: flat.DiskMode, Sharing: flat.Sharing,
+			Thin: core.Or(flat.ThinProvisioned, false), Eager: core.Or(flat.EagerlyScrub, false),
 			Limit: core.Or(io.Limit, -1), SharesLevel: string(shares.Level), Shares: shares.Shares,
 		}
 		// Only a disk that the server has seen has a label, and keys that are real.
 		if d.DeviceInfo != nil {
 			description := d.DeviceInfo.GetDescription()
-			data.Key, data.ControllerKey, data.Label, data.Summary = &d.Key, &d.ControllerKey, &description.Label, &description.Summary
+			data.Key, data.ControllerKey = &d.Key, &d.ControllerKey
+			data.Label, data.Summary = &description.Label, &description.Summary
 		}
 		all[fmt.Sprint(i)] = data
 	}
@@ -95,21 +100,28 @@ func run(ctx context.Context, s *module.Session, args *diskArgs) (diskResult, er
 		return diskResult{Result: result, Disk: outcome.State, KeptDisks: []string{}}, outcome.Err
 	}
 	result, outcome := module.Converge(ctx, s, guest.ForDisks(args.Identity, args.Disks, args.Consent).Job())
-	return diskResult{Result: result, DiskData: diskDataOf(outcome.State.VM), PowerCycled: guest.PowerCycled(outcome.Report), KeptDisks: hardware.Detached(outcome.Done)}, outcome.Err
+	return diskResult{
+		Result: result, DiskData: diskDataOf(outcome.State.VM),
+		PowerCycled: guest.PowerCycled(outcome.Report), KeptDisks: hardware.Detached(outcome.Done),
+	}, outcome.Err
 }
 
 var diskDoc = module.Doc{
 	Name:    "esxi_disk",
 	Summary: "Manage a VM's disks, or a disk of its own",
 	Description: []string{
-		"With I(name), I(uuid) or I(moid), manages the disks of a VM as C(esxi_guest) does, with the option names of C(community.vmware.vmware_guest_disk).",
+		"With I(name), I(uuid) or I(moid), manages the disks of a VM as C(esxi_guest) does, with the option " +
+			"names of C(community.vmware.vmware_guest_disk).",
 		"With I(path), manages a disk of its own, which outlives the VMs that it is attached to.",
 	},
 	Notes: []string{
-		"A disk never shrinks and is never replaced. One that is removed from a VM is only detached, unless I(destroy) is set.",
-		"A disk of its own is grown, converted or deleted only while no VM has it. Grow an attached one through its VM, by I(filename).",
+		"A disk never shrinks and is never replaced. One that is removed from a VM is only detached, unless " +
+			"I(destroy) is set.",
+		"A disk of its own is grown, converted or deleted only while no VM has it. Grow an attached one " +
+			"through its VM, by I(filename).",
 		"On NFS and vSAN the storage decides a disk's format, and a difference is a warning.",
-		"On vSAN and vVols, write a disk's top directory by its id, as C(disk_data) shows it, to attach, detach, grow or delete the disk.",
+		"On vSAN and vVols, write a disk's top directory by its id, as C(disk_data) shows it, to attach, " +
+			"detach, grow or delete the disk.",
 	},
 	Examples: `
 - name: Create a data disk that outlives its VMs

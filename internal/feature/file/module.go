@@ -30,16 +30,24 @@ var fileDoc = module.Doc{
 	Name:    "vsphere_file",
 	Summary: "Upload, copy and delete files and directories on a datastore",
 	Description: []string{
-		"Streams a file such as an ISO to a datastore, or copies one between datastores, unless the same content is there already.",
-		"The content goes to C(NAME.XXXXXXXX.plumb-part), and is then moved into place. A later run deletes a part that a killed task has left.",
-		"A file that a VM uses is never overwritten or deleted: its disks, its own files, and an image in one of its drives. Nor is a directory that holds anything.",
+		"Streams a file such as an ISO to a datastore, or copies one between datastores, unless the same " +
+			"content is there already.",
+		"The content goes to C(NAME.XXXXXXXX.plumb-part), and is then moved into place. A later run deletes a " +
+			"part that a killed task has left.",
+		"A file that a VM uses is never overwritten or deleted: its disks, its own files, and an image in one " +
+			"of its drives. Nor is a directory that holds anything.",
 	},
 	Notes: []string{
-		"Beside a file of more than 1 MiB the module writes C(NAME.plumb-sum), and deletes that with the file. It is one line of JSON with C(format) (1), " +
-			"C(size), C(modified) (the file's time on the server, in RFC 3339), C(sha256) and, for a copy, C(copy_of) (the source's path, size and time), which may stand in for C(sha256).",
-		"That record counts only while the file's size and time are as it says. Otherwise a file of the same size is read to compare it: downloaded, or over SSH summed on the host. " +
-			"A file that something else uploaded is therefore read on every run; delete it once and let the module upload it to spare that.",
-		"Reading a file or a record takes more than the read-only role, even in a dry run: the privileges C(Datastore.Browse) and C(Datastore.FileManagement), or SSH on a free host.",
+		"Beside a file of more than 1 MiB the module writes C(NAME.plumb-sum), and deletes that with the file. " +
+			"It is one line of JSON with C(format) (1), " +
+			"C(size), C(modified) (the file's time on the server, in RFC 3339), C(sha256) and, for a copy, " +
+			"C(copy_of) (the source's path, size and time), which may stand in for C(sha256).",
+		"That record counts only while the file's size and time are as it says. Otherwise a file of the same " +
+			"size is read to compare it: downloaded, or over SSH summed on the host. " +
+			"A file that something else uploaded is therefore read on every run; delete it once and let the " +
+			"module upload it to spare that.",
+		"Reading a file or a record takes more than the read-only role, even in a dry run: the privileges " +
+			"C(Datastore.Browse) and C(Datastore.FileManagement), or SSH on a free host.",
 		"Over SSH a copy or a comparison shows no progress, so I(timeout) must cover the whole of it.",
 		"Use M(plumb.vmware.esxi_disk) to copy or delete a virtual disk.",
 	},

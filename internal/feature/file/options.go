@@ -27,20 +27,23 @@ type Options struct {
 // Validate implements modutil's hook.
 func (o *Options) Validate(bad func(option, problem string)) {
 	var err error
-	switch o.target, err = site.ParsePath(o.Path); {
+	o.target, err = site.ParsePath(o.Path)
+	ours := strings.HasSuffix(o.target.File, recordSuffix) || strings.HasSuffix(o.target.File, partSuffix)
+	switch {
 	case err != nil:
 		bad("path", err.Error())
 	case o.State == regular && (o.target.File == "" || strings.HasSuffix(strings.TrimSpace(o.Path), "/")):
 		bad("path", "names a directory: add the file's name, or set state: directory")
 	case o.State == absent && o.target.File == "":
 		bad("path", "is the top of the datastore, which cannot be deleted")
-	case o.State == regular && (strings.HasSuffix(o.target.File, recordSuffix) || strings.HasSuffix(o.target.File, partSuffix)):
+	case o.State == regular && ours:
 		bad("path", "ends like the files that this module keeps beside an upload: choose another name")
 	case strings.ContainsFunc(o.target.File, func(r rune) bool { return r < ' ' }):
 		bad("path", "holds a line break or another control character: take it out")
 	}
 	if o.RemoteSrc != "" {
-		if o.source, err = site.ParsePath(o.RemoteSrc); err != nil {
+		o.source, err = site.ParsePath(o.RemoteSrc)
+		if err != nil {
 			bad("remote_src", "is the file to copy, and takes the place of src. "+err.Error())
 		} else if o.Src != "" {
 			bad("remote_src", "cannot be given with src: a file has one source")

@@ -11,10 +11,7 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-var (
-	extentEnding    = regexp.MustCompile(`-(` + strings.Join(site.ExtentKinds, "|") + `)\.vmdk$`)
-	companionEnding = regexp.MustCompile(`(\.[0-9a-f]{8}\` + partSuffix + `|\` + recordSuffix + `)$`)
-)
+var partEnding = regexp.MustCompile(`\.[0-9a-f]{8}\` + partSuffix + `$`)
 
 // place is a path as observed, with the files that this module keeps beside it.
 type place struct {
@@ -25,8 +22,8 @@ type place struct {
 	info       *site.FileInfo // nil if nothing is there
 	// beside holds the entries of its directory whose names start like its own.
 	beside map[string]site.FileInfo
-	// foreseen is set if an earlier task of the dry run would have written or deleted it.
-	foreseen bool
+	// predicted is set if an earlier task of the dry run would have written or deleted it.
+	predicted bool
 }
 
 func observe(f *core.Facts, s *site.Site, datacenter *site.Entity, path site.Path) (*place, error) {
@@ -35,19 +32,13 @@ func observe(f *core.Facts, s *site.Site, datacenter *site.Entity, path site.Pat
 		return nil, err
 	}
 	p := &place{Location: at, facts: f, store: store, datacenter: s.Path(at.Datacenter)[1:]}
-	if p.info, p.foreseen = core.Predicted(f, site.FileAt{Location: at}); p.foreseen {
-		return p, nil
-	}
 	if path.File == "" {
 		p.info = &site.FileInfo{Directory: true}
 		return p, nil
 	}
-	p.beside, _ = core.Ask(f, Listing{Location: at.At(at.Path.Dir()), Prefix: strings.TrimSuffix(path.Base(), ".vmdk")})
+	_, p.predicted = core.Predicted(f, site.FileAt{Location: at})
+	p.beside, _ = core.Ask(f, site.Listing{Location: at.Dir(), Prefix: strings.TrimSuffix(path.Base(), ".vmdk")})
 	p.info = p.entry(path.Base())
-	if gone := p.info != nil && p.wentWithVM(); gone || p.info == nil {
-		p.info = ofPlannedVM(f, at.Path)
-		p.foreseen = gone || p.info != nil
-	}
 	return p, nil
 }
 
@@ -59,7 +50,7 @@ func (p *place) entry(name string) *site.FileInfo {
 }
 
 func (p *place) sibling(name string) step.Address {
-	return step.Address{File: p.At(p.Path.Dir().Join(name)).File(), DatacenterPath: p.datacenter}
+	return step.Address{File: p.Dir().Join(name).File(), DatacenterPath: p.datacenter}
 }
 
 func (p *place) recordName() string { return p.Path.Base() + recordSuffix }
@@ -77,19 +68,21 @@ func (p *place) record() record {
 // parts lists the temporary files of transfers to this place, finished or not.
 func (p *place) parts() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(p.beside)), func(name string) bool {
-		return !strings.HasSuffix(name, partSuffix) || companionEnding.ReplaceAllString(name, "") != p.Path.Base() || name == p.Path.Base() || p.beside[name].Directory
+		whole := partEnding.ReplaceAllString(name, "")
+		return whole != p.Path.Base() || whole == name || p.beside[name].Directory
 	})
 }
 
 // known returns what can be said of the file without reading it.
 func (p *place) known() Content {
-	if content, ok := core.Foreseen(p.facts, foreseenContent{Location: p.Location}); ok {
-		return content
+	if p.predicted {
+		return Content{p.info.Size, p.info.SHA256, p.info.CopyOf}
 	}
 	if p.info.Size > smallFile {
 		// A record is written just before its part is moved, and times may be in whole seconds.
 		r := p.record()
-		if r.describes(*p.info) && !slices.ContainsFunc(p.parts(), func(name string) bool { return r.describes(p.beside[name]) }) {
+		ofPart := slices.ContainsFunc(p.parts(), func(name string) bool { return r.describes(p.beside[name]) })
+		if r.describes(*p.info) && !ofPart {
 			return r.Content
 		}
 	}
@@ -98,7 +91,7 @@ func (p *place) known() Content {
 
 // digest reads the file. It is "" for one that only a dry run has made.
 func (p *place) digest() string {
-	if p.foreseen {
+	if p.predicted {
 		return ""
 	}
 	q := Digest{Address: p.sibling(p.Path.Base()), Size: p.info.Size, Version: version(p.Path, *p.info)}
@@ -111,8 +104,5 @@ func (p *place) digest() string {
 
 // isDisk reports whether the file is a descriptor, which is of no use without the data beside it.
 func (p *place) isDisk() bool {
-	if disk, ok := core.Predicted(p.facts, site.DiskAt{Location: p.Location}); ok {
-		return disk != nil
-	}
 	return slices.ContainsFunc(site.Extents(p.Path.Base()), func(name string) bool { return p.entry(name) != nil })
 }

@@ -1,6 +1,9 @@
 package file
 
 import (
+	"maps"
+	"slices"
+
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
@@ -46,11 +49,13 @@ func (o *Options) Job(token string) core.Job[*State] {
 }
 
 func (s *planner) locate() (ok bool) {
-	if s.site, ok = site.Load(s.facts, site.Settled{}); !ok {
+	s.site, ok = site.Load(s.facts, site.Settled{})
+	if !ok {
 		return false
 	}
 	var err error
-	if s.datacenter, err = s.site.FindDatacenter(s.Datacenter); s.Refused("datacenter", err) {
+	s.datacenter, err = s.site.FindDatacenter(s.Datacenter)
+	if s.Refused("datacenter", err) {
 		return false
 	}
 	s.at, err = observe(s.facts, s.site, s.datacenter, s.target)
@@ -62,26 +67,14 @@ func (s *planner) makeDirectory() {
 	case s.at.info == nil:
 		s.makeParents()
 		s.Do(step.MakeDirectory{File: s.at.File()}, core.Change{Path: "state", Before: absent, After: directory})
-		s.foresee(s.at.Location, &site.FileInfo{Directory: true}, Content{})
+		site.PredictFile(s.Plan, s.at.Location, &site.FileInfo{Directory: true}, s.at.Path.String())
 	case !s.at.info.Directory:
 		s.Refuse("it is a file, not a directory. Delete it first, or choose another path")
 	}
 }
 
 func (s *planner) makeParents() {
-	var missing []site.Location
-	for dir := s.at.Path.Dir(); dir.File != ""; dir = dir.Dir() {
-		info, known := core.Ask(s.facts, site.FileAt{Location: s.at.At(dir)})
-		if info != nil && !info.Directory {
-			s.Refuse("path: %s is a file, not a directory. Choose another path", dir)
-		}
-		if info != nil || !known {
-			break
-		}
-		missing = append(missing, s.at.At(dir))
-		s.foresee(s.at.At(dir), &site.FileInfo{Directory: true}, Content{})
-	}
-	if len(missing) > 0 {
+	if missing := site.MissingDirectories(s.facts, s.Plan, s.at.Dir()); len(missing) > 0 {
 		s.Do(step.MakeDirectory{File: missing[0].File()}, core.Change{Path: "parent", After: missing[0].Path.String()})
 	}
 }
@@ -96,18 +89,20 @@ func (s *planner) remove() {
 		return
 	case s.at.info.Directory:
 		s.requireEmpty()
-	case s.requireUnused("deleted") && s.at.isDisk():
+	case s.requireUnused(s.at.Path, "it is not deleted") && s.at.isDisk():
 		s.Refuse("it is a disk, whose data would stay behind. Delete it with esxi_disk")
 	}
 	if s.at.hasRecord() {
-		s.Do(step.DeleteFile{File: s.at.sibling(s.at.recordName()).File})
+		s.deleteSibling(s.at.recordName())
 	}
 	was := regular
 	if s.at.info.Directory {
 		was = directory
 	}
-	s.Do(step.DeleteFile{File: s.at.File(), Directory: s.at.info.Directory}, core.Change{Path: "state", Before: was, After: absent})
-	s.foresee(s.at.Location, nil, Content{})
+	s.Do(step.DeleteFile{File: s.at.File(), Directory: s.at.info.Directory},
+		core.Change{Path: "state", Before: was, After: absent})
+	site.PredictFile(s.Plan, s.at.Location, nil, "the removal of "+s.at.Path.String())
+	site.KeepDirectory(s.facts, s.Plan, s.at.Dir())
 }
 
 // sweep deletes what interrupted transfers have left.
@@ -118,16 +113,32 @@ func (s *planner) sweep() {
 }
 
 func (s *planner) deleteLeftover(name string) {
-	s.Do(step.DeleteFile{File: s.at.sibling(name).File}, core.Change{Path: leftoverPath(name), Before: regular, After: absent})
+	s.requireUnused(s.at.Dir().Join(name).Path, name+" is not deleted")
+	s.deleteSibling(name, core.Change{Path: leftoverPath(name), Before: regular, After: absent})
+}
+
+// deleteSibling deletes one of the files that this module keeps beside the path.
+func (s *planner) deleteSibling(name string, changes ...core.Change) {
+	at := s.at.Dir().Join(name)
+	s.Do(step.DeleteFile{File: at.File()}, changes...)
+	site.PredictFile(s.Plan, at, nil, "")
 }
 
 func leftoverPath(name string) string { return "leftovers[" + name + "]" }
 
-func (s *planner) foresee(at site.Location, info *site.FileInfo, content Content) {
-	what := at.Path.String()
-	if info == nil {
-		what = "the removal of " + what
+func (s *planner) requireUnused(path site.Path, refusal string) bool {
+	users := site.UsersOf(s.facts, s.at.store, path, site.Ref{})
+	if len(users) > 0 {
+		s.Refuse("%s, since it is in use by the VM %s. Eject or detach it there, or remove the VM", refusal, users)
 	}
-	core.Predict(s.Plan, site.FileAt{Location: at}, info, what)
-	core.Foresee(s.Plan, foreseenContent{Location: at}, content, "")
+	return len(users) == 0
+}
+
+// requireEmpty matters since the API deletes a directory with all that it holds.
+func (s *planner) requireEmpty() {
+	entries, _ := core.Ask(s.facts, site.Listing{Location: s.at.Location})
+	if s.requireUnused(s.at.Path, "it is not deleted") && len(entries) > 0 {
+		s.Refuse("it is not deleted, since it holds %s. Delete what is in it first",
+			core.List(slices.Sorted(maps.Keys(entries))))
+	}
 }

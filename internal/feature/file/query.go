@@ -2,16 +2,8 @@ package file
 
 import (
 	"plumb.vmware/internal/core"
-	"plumb.vmware/internal/site"
 	"plumb.vmware/internal/step"
 )
-
-// Listing asks for the entries of a directory whose names start with Prefix. A missing directory has none.
-type Listing struct {
-	core.Gives[map[string]site.FileInfo]
-	site.Location
-	Prefix string
-}
 
 // Local asks for the size and digest of a file on this machine.
 type Local struct {
@@ -35,10 +27,4 @@ type Digest struct {
 	step.Address
 	Size    int64
 	Version string
-}
-
-// foreseenContent is what an earlier task of the dry run would have put at a location.
-type foreseenContent struct {
-	core.Gives[Content]
-	site.Location
 }

@@ -35,7 +35,8 @@ func (s *planner) fill() Content {
 	if !ok {
 		return Content{}
 	}
-	part := fmt.Sprintf("%s.%.4x%s", s.at.Path.Base(), sha256.Sum256([]byte(s.token+want.SHA256+want.CopyOf)), partSuffix)
+	sum := sha256.Sum256([]byte(s.token + want.SHA256 + want.CopyOf))
+	part := fmt.Sprintf("%s.%.4x%s", s.at.Path.Base(), sum, partSuffix)
 	s.planRescue(part)
 	have, same := s.compare(&want)
 	switch {
@@ -67,7 +68,8 @@ func (s *planner) origin() (origin, bool) {
 		s.Refuse("remote_src: is the same file as path")
 	default:
 		content := from.known()
-		if content.CopyOf = version(from.Path, *from.info); content.Size <= smallFile && content.SHA256 == "" {
+		content.CopyOf = version(from.Path, *from.info)
+		if content.Size <= smallFile && content.SHA256 == "" {
 			content.SHA256 = from.digest()
 		}
 		return origin{content, from}, !s.facts.Waiting()
@@ -83,6 +85,9 @@ func (s *planner) compare(want *origin) (have Content, same bool) {
 	have = s.at.known()
 	switch {
 	case s.facts.Waiting() || have.Size != want.Size:
+		if have.Size <= smallFile {
+			have.SHA256 = "" // only a dry run knows it without reading the file
+		}
 		return have, false
 	case want.SHA256 == "" && have.CopyOf == want.CopyOf:
 		return have, true
@@ -93,7 +98,8 @@ func (s *planner) compare(want *origin) (have Content, same bool) {
 	if want.SHA256 == "" {
 		want.SHA256 = want.place.digest()
 	}
-	if same = have.SHA256 == want.SHA256 && want.SHA256 != ""; same {
+	same = have.SHA256 == want.SHA256 && want.SHA256 != ""
+	if same {
 		have.CopyOf = want.CopyOf
 	}
 	return have, same
@@ -113,20 +119,22 @@ func (s *planner) keepRecord(content Content, info site.FileInfo) {
 	to := s.at.sibling(s.at.recordName())
 	if content.Size <= smallFile {
 		if s.at.hasRecord() {
-			s.Do(step.DeleteFile{File: to.File})
+			s.deleteSibling(s.at.recordName())
 		}
 		return
 	}
 	if r := s.at.record(); r.describes(info) && r.SHA256 == content.SHA256 {
 		return
 	}
-	write := step.WriteFile{To: to, Text: recordOf(content, info).String(), Purpose: "record the content as of " + info.Modified.UTC().Format(time.RFC3339Nano)}
+	purpose := "record the content as of " + info.Modified.UTC().Format(time.RFC3339Nano)
+	write := step.WriteFile{To: to, Text: recordOf(content, info).String(), Purpose: purpose}
 	if r := s.at.record(); s.at.info != nil && r.describes(*s.at.info) {
 		write.Replaces = r.String()
 	}
 	// A fork that sends the same file may have written over it. The last of them puts it right.
 	if !core.Did(s.facts.Done, func(done step.WriteFile) bool { return done.Purpose == write.Purpose }) {
 		s.Do(write)
+		site.PredictFile(s.Plan, s.at.Dir().Join(s.at.recordName()), &site.FileInfo{}, "")
 	}
 }
 
@@ -138,7 +146,7 @@ func (s *planner) replace(have Content, want origin, part string) {
 		edit.Note("state", absent, regular)
 		edit.Note("size", nil, want.Size)
 	} else {
-		s.requireUnused("overwritten")
+		s.requireUnused(s.at.Path, "it is not overwritten")
 		core.Set(&edit, "size", new(have.Size), &want.Size)
 	}
 	if want.SHA256 != "" || len(edit.Changes) == 0 {
@@ -151,9 +159,11 @@ func (s *planner) replace(have Content, want origin, part string) {
 		s.send(want, to)
 		s.keepRecord(want.Content, site.FileInfo{Size: want.Size})
 	case arrived == nil:
-		s.Refuse("the content is not what was sent: the source has changed meanwhile, or something else writes to this path. Run the task again")
+		s.Refuse("the content is not what was sent: the source has changed meanwhile, " +
+			"or something else writes to this path. Run the task again")
 	case arrived.Size != want.Size:
-		s.Refuse("only %d of %d bytes arrived. Check the datastore's free space, and run the task again", arrived.Size, want.Size)
+		s.Refuse("only %d of %d bytes arrived. Check the datastore's free space, and run the task again",
+			arrived.Size, want.Size)
 	default:
 		s.keepRecord(want.Content, *arrived)
 	}
@@ -161,11 +171,12 @@ func (s *planner) replace(have Content, want origin, part string) {
 	for _, name := range slices.DeleteFunc(s.at.parts(), func(name string) bool { return name == part }) {
 		s.deleteLeftover(name)
 	}
-	s.foresee(s.at.Location, &site.FileInfo{Size: want.Size}, want.Content)
+	info := &site.FileInfo{Size: want.Size, SHA256: want.SHA256, CopyOf: want.CopyOf}
+	site.PredictFile(s.Plan, s.at.Location, info, s.at.Path.String())
 }
 
 func (s *planner) send(want origin, to step.Address) {
-	s.makeRoom(want.Size)
+	s.makeSpace(want.Size)
 	if want.place != nil {
 		s.Do(step.CopyFile{From: want.place.File(), To: to.File})
 	} else {
@@ -173,8 +184,8 @@ func (s *planner) send(want origin, to step.Address) {
 	}
 }
 
-// makeRoom refuses to fill a datastore, which would stall the thin disks on it. Leftovers go early if that helps.
-func (s *planner) makeRoom(size int64) {
+// makeSpace refuses to fill a datastore, which would stall the thin disks on it. Leftovers go early if that helps.
+func (s *planner) makeSpace(size int64) {
 	free := s.at.store.FreeBytes
 	if size <= free || core.Did[step.DeleteFile](s.facts.Done, nil) {
 		return
@@ -183,7 +194,8 @@ func (s *planner) makeRoom(size int64) {
 		free += s.at.beside[name].Size
 	}
 	if size > free {
-		s.Refuse("it takes %s, and %s had %s free when the server last looked. Make room and refresh its capacity, or choose another datastore",
+		s.Refuse("it takes %s, and %s had %s free when the server last looked. "+
+			"Free some space and refresh its capacity, or choose another datastore",
 			units.ByteSize(size), s.at.store, units.ByteSize(free))
 	}
 	s.sweep()

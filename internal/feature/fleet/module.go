@@ -9,6 +9,7 @@ import (
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest"
 	"plumb.vmware/internal/module"
+	"plumb.vmware/internal/site"
 )
 
 // failuresShown bounds the task's message. Each entry has its own too.
@@ -57,9 +58,22 @@ func report(s *module.Session, entries []*Entry) fleetResult {
 			changes = append(changes, change)
 		}
 	}
+	dropDestroyed(entries, guests)
 	result := fleetResult{s.Report(reports...), guests}
 	result.Changes = changes
 	return result
+}
+
+// dropDestroyed takes out of each entry's kept_disks what a later entry has destroyed.
+func dropDestroyed(entries []*Entry, guests []fleetGuest) {
+	destroyed := map[string]bool{}
+	for _, e := range slices.Backward(slices.SortedFunc(slices.Values(entries), byRank)) {
+		kept := &guests[e.index].KeptDisks
+		*kept = slices.DeleteFunc(*kept, func(file string) bool { return destroyed[file] })
+		for _, file := range site.DeletedFiles(e.Predictions) {
+			destroyed[file] = true
+		}
+	}
 }
 
 func fleetError(entries []*Entry) error {

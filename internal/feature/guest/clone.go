@@ -22,7 +22,7 @@ type copied struct {
 }
 
 // copies decides each disk's datastore and format, and notes them for the diff.
-func (g *planner) copies(b *birth, source *site.VM) []copied {
+func (g *planner) copies(b *creation, source *site.VM) []copied {
 	matches := g.Disks.Match(new(core.Plan), source)
 	_, homeChoice := g.homeChoice()
 	needed := map[*site.Entity]hardware.KB{}
@@ -37,22 +37,26 @@ func (g *planner) copies(b *birth, source *site.VM) []copied {
 			c.store = cmp.Or(g.reachable(b.place, disk.File().Datastore), b.home)
 		}
 		path := "disk[" + disk.Slot.String() + "]."
-		if i := slices.IndexFunc(matches, func(m *hardware.Disk) bool { return m != nil && m.Key == disk.Key }); i >= 0 {
-			want := g.Disks[i]
-			if want.Type != step.Lazy || c.format != step.Eager || g.Convert != "" {
-				c.format = cmp.Or(want.Type, c.format)
+		var want hardware.DiskEntry
+		i := slices.IndexFunc(matches, func(m *hardware.Disk) bool { return m != nil && m.Key == disk.Key })
+		if i >= 0 {
+			want = g.Disks[i]
+		}
+		if want.Type != step.Lazy || c.format != step.Eager || g.Convert != "" {
+			c.format = cmp.Or(want.Type, c.format)
+		}
+		if choice := want.StoreChoice(); choice != (hardware.StoreChoice{}) && choice != homeChoice {
+			option = fmt.Sprintf("disk[%d].datastore", i)
+			store, named := g.chooseStore(b.place, option, choice, source, disk.Size())
+			if store == nil {
+				continue
 			}
-			if choice := (hardware.StoreChoice{Name: want.Datastore, Autoselect: want.Autoselect}); choice != (hardware.StoreChoice{}) && choice != homeChoice {
-				option = fmt.Sprintf("disk[%d].datastore", i)
-				var named *site.Entity
-				if c.store, named = g.chooseStore(b.place, option, choice, source, disk.Size()); c.store == nil {
-					continue
-				}
-				b.Note(path+"datastore", nil, named.Name)
-			}
-			if want.Filename != nil {
-				g.plan.Refuse("disk[%d].filename: %s is a disk of the template, which the clone gets a copy of. Name the copy by its slot, %s", i, want.Filename, disk.Slot)
-			}
+			c.store = store
+			b.Note(path+"datastore", nil, named.Name)
+		}
+		if want.Filename != nil {
+			g.plan.Refuse("disk[%d].filename: %s is a disk of the template, which the clone gets a copy of. "+
+				"Name the copy by its slot, %s", i, want.Filename, disk.Slot)
 		}
 		g.checkCopy(c, option, needed)
 		b.Note(path+"size", nil, disk.Size())
@@ -65,20 +69,23 @@ func (g *planner) copies(b *birth, source *site.VM) []copied {
 func (g *planner) checkCopy(c copied, option string, needed map[*site.Entity]hardware.KB) {
 	switch {
 	case c.Flat == nil:
-		g.plan.Refuse("template: its disk in %s is a raw device or the like, which cannot be copied here. Take it out of the template", c.Slot)
+		g.plan.Refuse("template: its disk in %s is a raw device or the like, which cannot be copied here. "+
+			"Take it out of the template", c.Slot)
 	case g.LinkedClone && c.format != c.Format:
-		g.plan.Refuse("disk[%s].type: a linked clone shares its source's disk, which is %s. Leave type out", c.Slot, c.Format)
-	case !g.LinkedClone && !g.roomChecked && c.format != step.Thin:
+		g.plan.Refuse("disk[%s].type: a linked clone shares its source's disk, which is %s. Leave type out",
+			c.Slot, c.Format)
+	case !g.LinkedClone && !g.spaceChecked && c.format != step.Thin:
 		needed[c.store] += c.Size()
-		g.plan.Refused(option, hardware.CheckRoom(c.store, c.format, needed[c.store]))
+		g.plan.Refused(option, hardware.CheckSpace(c.store, c.format, needed[c.store]))
 	}
 }
 
 // inherit predicts a clone: its source's configuration, without what belongs to the source alone.
 // It returns the settings in which the two differ.
-func (g *planner) inherit(b *birth, source *site.VM, stage string, copies []copied) []types.BaseOptionValue {
+func (g *planner) inherit(b *creation, source *site.VM, stage string, copies []copied) []types.BaseOptionValue {
 	b.Note("template", nil, source.Name)
 	g.predict(b, hardware.Fork(source).Config)
+	g.vm.Guessed.Version = source.Guessed.Version
 	g.vm.Networks, g.vm.Near = source.Networks, g.vm.Near.Merge(source.Near.Around(source.Networks...))
 	devices := g.vm.Config.Hardware.Device
 	for i, device := range devices {
@@ -100,8 +107,9 @@ func (g *planner) inherit(b *birth, source *site.VM, stage string, copies []copi
 			g.vm.Datastores = append(g.vm.Datastores, c.store.Ref)
 		}
 	}
-	settings := []hardware.Setting{{Key: UnfinishedKey, Value: stage}, {Key: hardware.FormatsKey, Value: formats.String()}}
-	settings = append(settings, g.marksOfClone()...)
+	settings := append([]hardware.Setting{
+		{Key: UnfinishedKey, Value: stage}, {Key: hardware.FormatsKey, Value: formats.String()},
+	}, g.marksOfClone()...)
 	settings = append(settings, cloudinit.ForClone(source, g.Name)...)
 	var sent []types.BaseOptionValue
 	g.vm, sent = hardware.WithSettings(g.vm, settings...)
@@ -113,7 +121,8 @@ func (g *planner) inheritCard(card hardware.Card) {
 	if !card.ManualMAC() || !g.server.VCenter {
 		card.AddressType, card.MacAddress = string(types.VirtualEthernetCardMacTypeGenerated), ""
 	} else if !slices.ContainsFunc(g.NICs, func(n hardware.NICEntry) bool { return n.MAC != "" }) {
-		g.plan.Warn("the template's address %s was set by hand, and vCenter gives it to every clone. Give mac in networks", card.MacAddress)
+		g.plan.Warn("the template's address %s was set by hand, and vCenter gives it to every clone. "+
+			"Give mac in networks", card.MacAddress)
 	}
 	if backing, ok := card.Backing.(*types.VirtualEthernetCardDistributedVirtualPortBackingInfo); ok {
 		backing.Port.PortKey, backing.Port.ConnectionCookie = "", 0
@@ -122,14 +131,17 @@ func (g *planner) inheritCard(card hardware.Card) {
 
 // clone pins each disk's datastore and format with a locator, and leaves every other change to the
 // ordinary stages: the server drops or mangles too much of what travels with a clone.
-func (g *planner) clone(b *birth, source *site.VM) {
+func (g *planner) clone(b *creation, source *site.VM) {
 	if pendingCustomization(source) && g.wantsCustomization() {
-		g.plan.Refuse("template: %q has a customization of its own waiting, which the clone would run instead. Power it on once, or use another", source.Name)
+		g.plan.Refuse("template: %q has a customization of its own waiting, which the clone would run instead. "+
+			"Power it on once, or use another", source.Name)
 	}
 	copies, where := g.copies(b, source), b.step()
 	spec := types.VirtualMachineCloneSpec{
-		Location: types.VirtualMachineRelocateSpec{Datastore: &b.home.Ref, Pool: &where.Pool, Host: core.Given(where.Host)},
-		Config:   &types.VirtualMachineConfigSpec{ExtraConfig: g.inherit(b, source, stageConfigure, copies)},
+		Location: types.VirtualMachineRelocateSpec{
+			Datastore: &b.home.Ref, Pool: &where.Pool, Host: core.Given(where.Host),
+		},
+		Config: &types.VirtualMachineConfigSpec{ExtraConfig: g.inherit(b, source, stageConfigure, copies)},
 	}
 	var rewired []core.Change
 	g.vm, rewired, spec.Location.DeviceChange = g.NICs.Rewire(g.context(), g.vm)
@@ -147,9 +159,15 @@ func (g *planner) clone(b *birth, source *site.VM) {
 	if g.stopped() {
 		return
 	}
+	var files []site.Path
 	for _, c := range copies {
-		locator := types.VirtualMachineRelocateSpecDiskLocator{DiskId: c.Key, Datastore: c.store.Ref, DiskMoveType: spec.Location.DiskMoveType}
-		backing := c.backing(site.Path{Datastore: c.store.Name})
+		locator := types.VirtualMachineRelocateSpecDiskLocator{
+			DiskId: c.Key, Datastore: c.store.Ref, DiskMoveType: spec.Location.DiskMoveType,
+		}
+		file := site.NewDisk(g.facts, g.server, g.vm, b.On(c.store, ""), files)
+		files = append(files, file)
+		g.vm.Guess(file)
+		backing := c.backing(file)
 		if g.LinkedClone {
 			backing.Parent = c.Flat
 		} else {
@@ -167,7 +185,9 @@ func (g *planner) clone(b *birth, source *site.VM) {
 
 // backing describes the copy at a path.
 func (c copied) backing(file site.Path) *types.VirtualDiskFlatVer2BackingInfo {
-	backing := &types.VirtualDiskFlatVer2BackingInfo{DiskMode: c.Flat.DiskMode, Sharing: c.Flat.Sharing, WriteThrough: c.Flat.WriteThrough}
+	backing := &types.VirtualDiskFlatVer2BackingInfo{
+		DiskMode: c.Flat.DiskMode, Sharing: c.Flat.Sharing, WriteThrough: c.Flat.WriteThrough,
+	}
 	backing.FileName, backing.Datastore = file.String(), &c.store.Ref
 	hardware.SetFormat(backing, c.format)
 	return backing

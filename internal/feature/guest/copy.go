@@ -2,7 +2,6 @@ package guest
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"regexp"
 	"slices"
@@ -21,12 +20,14 @@ import (
 // says that it is unfinished.
 
 // Keys that the host or the guest wrote about the source itself.
-var personalKey = regexp.MustCompile(`(?i)^(nvram|sched\.swap\.derivedname|migrate\.|vmotion\.|vm\.genid|viv\.moid|vmci0\.id|nvme\d\.subnqn|checkpoint\.|` +
-	`extendedconfigfile|vc\.uuid|uuid\.|ethernet\d\.generatedaddress|guestinfo\.(vmtools\.|appinfo|vmware\.components|ip$|driver\.|detailed\.data|gc\.status|toolsinstallerrcode))`)
+var personalKey = regexp.MustCompile(`(?i)^(nvram|sched\.swap\.derivedname|migrate\.|vmotion\.|vm\.genid|viv\.moid|` +
+	`vmci0\.id|nvme\d\.subnqn|checkpoint\.|extendedconfigfile|vc\.uuid|uuid\.|ethernet\d\.generatedaddress|` +
+	`guestinfo\.(vmtools\.|appinfo|vmware\.components|ip$|driver\.|detailed\.data|gc\.status|toolsinstallerrcode))`)
 
-func (g *planner) copyOnHost(b *birth, source *site.VM) {
+func (g *planner) copyOnHost(b *creation, source *site.VM) {
 	if source.Config.KeyId != nil || len(hardware.Devices[*types.VirtualTPM](source)) > 0 {
-		g.plan.Refuse("template: %q is encrypted or has a TPM, and only vCenter can clone that. Use another", source.Name)
+		g.plan.Refuse("template: %q is encrypted or has a TPM, and only vCenter can clone that. Use another",
+			source.Name)
 	}
 	// The disks are copied into a directory of the VM's name. Over SSH it is made without the blanks.
 	if g.Name == "." || g.Name == ".." || !g.server.Shell && strings.HasPrefix(g.Name, " ") {
@@ -35,34 +36,42 @@ func (g *planner) copyOnHost(b *birth, source *site.VM) {
 	}
 	settings := g.inherit(b, source, stageCopy, g.copies(b, source))
 	config := g.vm.Config
-	config.Hardware.Device = slices.DeleteFunc(config.Hardware.Device, func(d types.BaseVirtualDevice) bool { _, disk := d.(*types.VirtualDisk); return disk })
-	config.ExtraConfig = slices.DeleteFunc(config.ExtraConfig, func(o types.BaseOptionValue) bool { return personalKey.MatchString(o.GetOptionValue().Key) })
+	config.Hardware.Device = slices.DeleteFunc(config.Hardware.Device, func(d types.BaseVirtualDevice) bool {
+		_, disk := d.(*types.VirtualDisk)
+		return disk
+	})
+	config.ExtraConfig = slices.DeleteFunc(config.ExtraConfig, func(o types.BaseOptionValue) bool {
+		return personalKey.MatchString(o.GetOptionValue().Key)
+	})
 	create := step.CreateVM{Place: b.step(), Spec: specOf(config)}
 	g.plan.Do(step.CopyVM{CreateVM: create, Source: source.Target(), Settings: settings}, b.Changes...)
 	config.BootOptions = create.Spec.BootOptions
-	// The directory is the server's choice. This guess only serves the rest of the prediction.
-	config.Files.VmPathName = site.Path{Datastore: b.home.Name, File: config.Name + "/" + config.Name + ".vmx"}.String()
 }
 
 // specOf describes a VM like config. Its boot order names disks, and so follows them.
 func specOf(config *types.VirtualMachineConfigInfo) types.VirtualMachineConfigSpec {
 	spec := types.VirtualMachineConfigSpec{
-		Name: config.Name, Files: new(config.Files), Version: config.Version, GuestId: config.GuestId, AlternateGuestName: config.AlternateGuestName,
-		Annotation: config.Annotation, Firmware: config.Firmware, Flags: new(config.Flags), ExtraConfig: slices.Clone(config.ExtraConfig),
-		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket, MemoryMB: int64(config.Hardware.MemoryMB),
+		Name: config.Name, Files: onDatastore(config), Version: config.Version, Annotation: config.Annotation,
+		GuestId: config.GuestId, AlternateGuestName: config.AlternateGuestName,
+		Firmware: config.Firmware, Flags: new(config.Flags), ExtraConfig: slices.Clone(config.ExtraConfig),
+		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket,
 		VirtualICH7MPresent: config.Hardware.VirtualICH7MPresent, VirtualSMCPresent: config.Hardware.VirtualSMCPresent,
-		CpuHotAddEnabled: config.CpuHotAddEnabled, CpuHotRemoveEnabled: config.CpuHotRemoveEnabled, MemoryHotAddEnabled: config.MemoryHotAddEnabled,
-		CpuAllocation: config.CpuAllocation, MemoryAllocation: config.MemoryAllocation, MemoryReservationLockedToMax: config.MemoryReservationLockedToMax,
-		NestedHVEnabled: config.NestedHVEnabled, VPMCEnabled: config.VPMCEnabled, MaxMksConnections: config.MaxMksConnections,
-		LatencySensitivity: config.LatencySensitivity, SwapPlacement: config.SwapPlacement, PowerOpInfo: new(config.DefaultPowerOps),
-		MigrateEncryption: config.MigrateEncryption, FtEncryptionMode: config.FtEncryptionMode, ChangeTrackingEnabled: config.ChangeTrackingEnabled,
+		CpuHotAddEnabled: config.CpuHotAddEnabled, CpuHotRemoveEnabled: config.CpuHotRemoveEnabled,
+		MemoryMB: int64(config.Hardware.MemoryMB), MemoryHotAddEnabled: config.MemoryHotAddEnabled,
+		CpuAllocation: config.CpuAllocation, MemoryAllocation: config.MemoryAllocation,
+		MemoryReservationLockedToMax: config.MemoryReservationLockedToMax, SwapPlacement: config.SwapPlacement,
+		NestedHVEnabled: config.NestedHVEnabled, VPMCEnabled: config.VPMCEnabled,
+		LatencySensitivity: config.LatencySensitivity, PowerOpInfo: new(config.DefaultPowerOps),
+		MigrateEncryption: config.MigrateEncryption, FtEncryptionMode: config.FtEncryptionMode,
+		MaxMksConnections: config.MaxMksConnections, ChangeTrackingEnabled: config.ChangeTrackingEnabled,
 		BootOptions: core.Copy(config.BootOptions), Tools: core.Copy(config.Tools),
 	}
 	if core.Or(config.Hardware.AutoCoresPerSocket, false) {
 		spec.NumCoresPerSocket = new(int32(0))
 	}
 	spec.BootOptions.BootOrder = nil
-	spec.Tools.ToolsVersion, spec.Tools.ToolsInstallType, spec.Tools.LastInstallInfo, spec.Tools.PendingCustomization = 0, "", nil, ""
+	spec.Tools.ToolsVersion, spec.Tools.ToolsInstallType = 0, ""
+	spec.Tools.LastInstallInfo, spec.Tools.PendingCustomization = nil, ""
 	spec.DeviceChange = hardware.Recreate(config.Hardware.Device)
 	return spec
 }
@@ -78,18 +87,21 @@ func (g *planner) finishCopy() {
 		return
 	}
 	if source == nil || !g.vm.Off() {
-		g.plan.Refuse("the copying of its disks has not ended. Keep it off and run the task with its template again, or delete it with state: absent")
+		g.plan.Refuse("the copying of its disks has not ended. " +
+			"Keep it off and run the task with its template again, or delete it with state: absent")
 		return
 	}
-	vmx := g.vm.Near.PathOf(g.vm.Config.Files.VmPathName)
-	b := &birth{place: &place{Site: s, host: s.Get(g.vm.Host()), folder: s.Get(g.vm.Folder), pool: s.Get(g.vm.Pool)}, home: hardware.DatastoreOf(g.vm, vmx)}
-	// The room was checked before the first copy, and the copies since have taken some of it.
-	g.roomChecked = true
+	vmx := g.vm.VMX()
+	at := &place{Site: s, host: s.Get(g.vm.Host()), folder: s.Get(g.vm.Folder), pool: s.Get(g.vm.Pool)}
+	b := &creation{place: at, home: hardware.DatastoreOf(g.vm, vmx)}
+	// The free space was checked before the first copy, and the copies since have taken some of it.
+	g.spaceChecked = true
 	if len(hardware.DisksOf(g.vm)) == 0 {
 		g.copyFiles(s, source, s.On(b.home, vmx.File), g.copies(b, source))
 	}
 	g.vm = hardware.CopyBootOrder(g.context(), g.vm, source)
-	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as copied", hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, hardware.Setting{Key: hardware.CopiesKey})
+	g.vm = hardware.Mark(g.context(), g.vm, "mark its disks as copied",
+		hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, hardware.Setting{Key: hardware.CopiesKey})
 }
 
 func (g *planner) copyFiles(s *site.Site, source *site.VM, vmx site.Location, copies []copied) {
@@ -110,12 +122,16 @@ func (g *planner) copyFiles(s *site.Site, source *site.VM, vmx site.Location, co
 		disks = append(disks, c.Disk)
 	}
 	g.vm = hardware.Attach(g.context(), g.vm, disks)
+	for _, target := range targets {
+		g.vm.Guess(target)
+	}
 }
 
 // once plans a step that leaves nothing to observe, unless this run has applied it or this plan holds it.
 func (g *planner) once(s step.Step) {
 	same := func(a core.Action) bool { return core.SameStep(a.Step, s) }
-	if !slices.ContainsFunc(g.plan.Actions, same) && !slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool { return same(done.Action) }) {
+	applied := slices.ContainsFunc(g.facts.Done, func(done core.Applied) bool { return same(done.Action) })
+	if !applied && !slices.ContainsFunc(g.plan.Actions, same) {
 		g.plan.Do(s)
 	}
 }
@@ -123,36 +139,39 @@ func (g *planner) once(s step.Step) {
 // copyTargets names the copies as the server would. On another datastore the name must be a free one.
 func (g *planner) copyTargets(s *site.Site, vmx site.Path, copies []copied) []site.Path {
 	claimed := strings.Split(g.vm.Setting(hardware.CopiesKey), "\n")
-	stem := strings.TrimSuffix(vmx.Base(), path.Ext(vmx.Base()))
+	taken := func(at site.Location) bool {
+		if at.Path.Datastore == vmx.Datastore || slices.Contains(claimed, at.Path.String()) {
+			return false
+		}
+		info, _ := core.Ask(g.facts, site.FileAt{Location: at})
+		return info != nil
+	}
+	n := 0
+	next := func(store *site.Entity) site.Location {
+		name := site.Numbered(vmx.Stem(), n) + ".vmdk"
+		n++
+		return s.On(store, vmx.Dir().Join(name).File)
+	}
 	var targets []site.Path
 	var outside []string
-	n := 0
 	for _, c := range copies {
-		for ; !g.facts.Waiting(); n++ {
-			name := stem + ".vmdk"
-			if n > 0 {
-				name = fmt.Sprintf("%s_%d.vmdk", stem, n)
-			}
-			at := s.On(c.store, vmx.Dir().Join(name).File)
-			if at.Path.Datastore != vmx.Datastore && !slices.Contains(claimed, at.Path.String()) {
-				if info, _ := core.Ask(g.facts, site.FileAt{Location: at}); info != nil {
-					continue
-				}
-			}
-			if targets = append(targets, at.Path); at.Path.Datastore != vmx.Datastore {
-				outside = append(outside, at.Path.String())
-			}
-			n++
-			break
+		at := next(c.store)
+		for taken(at) {
+			at = next(c.store)
+		}
+		targets = append(targets, at.Path)
+		if at.Path.Datastore != vmx.Datastore {
+			outside = append(outside, at.Path.String())
 		}
 	}
-	g.vm = hardware.Mark(g.context(), g.vm, "note where its disks go", hardware.Setting{Key: hardware.CopiesKey, Value: strings.Join(outside, "\n")})
+	note := hardware.Setting{Key: hardware.CopiesKey, Value: strings.Join(outside, "\n")}
+	g.vm = hardware.Mark(g.context(), g.vm, "note where its disks go", note)
 	return targets
 }
 
 // copyNVRAM keeps an EFI guest's boot entries. A VM that has never run has no such file.
 func (g *planner) copyNVRAM(s *site.Site, source *site.VM, vmx site.Location) {
-	from := nvramOf(source, source.Near.PathOf(source.Config.Files.VmPathName))
+	from := nvramOf(source, source.VMX())
 	store := hardware.DatastoreOf(source, from)
 	if store == nil || site.IsPlanned(source.Ref) {
 		return
@@ -164,6 +183,6 @@ func (g *planner) copyNVRAM(s *site.Site, source *site.VM, vmx site.Location) {
 }
 
 func nvramOf(vm *site.VM, vmx site.Path) site.Path {
-	name := cmp.Or(vm.Setting("nvram"), strings.TrimSuffix(vmx.Base(), path.Ext(vmx.Base()))+".nvram")
+	name := cmp.Or(vm.Setting("nvram"), vmx.Stem()+".nvram")
 	return vmx.Dir().Join(path.Base(name))
 }

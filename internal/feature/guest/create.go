@@ -13,9 +13,9 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-// birth is a VM on its way into being: the least that works, powered off and marked unfinished.
+// creation is the step that makes a VM: the least that works, powered off and marked unfinished.
 // The ordinary stages then do the rest, on the prediction here and on the real VM later.
-type birth struct {
+type creation struct {
 	*place
 	core.Edit
 	home *site.Entity
@@ -35,9 +35,10 @@ func (g *planner) create() {
 		return
 	}
 	g.warnOfNamesakes(at)
-	b := &birth{place: at}
+	b := &creation{place: at}
 	b.Note("state", Absent, Present)
-	if b.home = g.chooseHome(b, source); b.home == nil {
+	b.home = g.chooseHome(b, source)
+	if b.home == nil {
 		return
 	}
 	g.describePlace(b)
@@ -78,26 +79,27 @@ func (g *planner) warnOfNamesakes(at *place) {
 	_, outside := g.Matches(g.facts)
 	outside = slices.DeleteFunc(outside, func(vm *site.VM) bool { return !at.Within(vm.Home(), at.datacenter) })
 	if len(outside) > 0 {
-		g.plan.Warn("it is a new VM, although its name is also that of %s. If that one is meant, correct folder", site.ListVMs(outside))
+		g.plan.Warn("it is a new VM, although its name is also that of %s. If that one is meant, correct folder",
+			site.ListVMs(outside))
 	}
 }
 
 // homeChoice follows community.vmware, whose users name the VM's datastore on its first disk.
 func (g *planner) homeChoice() (option string, choice hardware.StoreChoice) {
 	if g.Datastore == "" && len(g.Disks) > 0 && (g.Disks[0].Datastore != "" || g.Disks[0].Autoselect) {
-		return "disk[0].datastore", hardware.StoreChoice{Name: g.Disks[0].Datastore, Autoselect: g.Disks[0].Autoselect}
+		return "disk[0].datastore", g.Disks[0].StoreChoice()
 	}
 	return "datastore", hardware.StoreChoice{Name: g.Datastore}
 }
 
-func (g *planner) chooseHome(b *birth, source *site.VM) *site.Entity {
+func (g *planner) chooseHome(b *creation, source *site.VM) *site.Entity {
 	option, choice := g.homeChoice()
 	var size hardware.KB
 	for _, disk := range g.Disks {
 		size += disk.KB()
 	}
 	if source != nil && choice == (hardware.StoreChoice{}) {
-		if store := g.reachable(b.place, source.Near.PathOf(source.Config.Files.VmPathName).Datastore); store != nil {
+		if store := g.reachable(b.place, source.VMX().Datastore); store != nil {
 			choice.Name = b.Path(store.Ref)
 		}
 	}
@@ -108,10 +110,16 @@ func (g *planner) chooseHome(b *birth, source *site.VM) *site.Entity {
 	return store
 }
 
-func (g *planner) chooseStore(at *place, option string, choice hardware.StoreChoice, source *site.VM, size hardware.KB) (store, named *site.Entity) {
+func (g *planner) chooseStore(
+	at *place, option string, choice hardware.StoreChoice, source *site.VM, size hardware.KB,
+) (store, named *site.Entity) {
 	where := at.step()
-	ask := site.Recommendation{Name: g.Name, Folder: where.Folder, Pool: where.Pool, Host: where.Host, SizeKB: int64(size), Source: core.Copy(source).Ref}
-	store, named, err := choice.Choose(g.facts, at.Site, hardware.Reach(g.facts, at.Site, at.host.Ref, site.Datastore), ask)
+	ask := site.Recommendation{
+		Name: g.Name, Folder: where.Folder, Pool: where.Pool, Host: where.Host,
+		SizeKB: int64(size), Source: core.Copy(source).Ref,
+	}
+	reachable := hardware.Reach(g.facts, at.Site, at.host.Ref, site.Datastore)
+	store, named, err := choice.Choose(g.facts, at.Site, reachable, ask)
 	g.plan.Refused(option, err)
 	return store, named
 }
@@ -125,7 +133,7 @@ func (g *planner) reachable(at *place, name string) *site.Entity {
 	return nil
 }
 
-func (g *planner) describePlace(b *birth) {
+func (g *planner) describePlace(b *creation) {
 	if g.server.VCenter {
 		b.Note("folder", nil, b.Path(b.folder.Ref))
 		if b.cluster.Ref.Type == "ClusterComputeResource" {
@@ -141,12 +149,22 @@ func (g *planner) describePlace(b *birth) {
 }
 
 // predict makes g.vm the new VM, with a configuration that the caller owns.
-func (g *planner) predict(b *birth, config *types.VirtualMachineConfigInfo) {
-	config.Name, config.Template, config.Uuid, config.InstanceUuid, config.ChangeVersion = site.Escape(g.Name), false, "", "", ""
-	config.Files = types.VirtualMachineFileInfo{VmPathName: site.Path{Datastore: b.home.Name}.String()}
+func (g *planner) predict(b *creation, config *types.VirtualMachineConfigInfo) {
+	vmx := site.NewVMX(g.facts, g.server, b.On(b.home, ""), g.Name)
+	// A half import that is discarded first leaves its directory free.
+	if g.found != nil && g.found.VMX().Datastore == vmx.Datastore {
+		vmx = g.found.VMX()
+	}
+	config.Name, config.Template = site.Escape(g.Name), false
+	config.Uuid, config.InstanceUuid, config.ChangeVersion = "", "", ""
+	config.Files = types.VirtualMachineFileInfo{VmPathName: vmx.String()}
 	g.vm = &site.VM{
-		Ref: site.PlannedRef("VirtualMachine", b.Path(b.folder.Ref)+"/"+g.Name), Name: g.Name, Folder: b.folder.Ref, Pool: b.pool.Ref, Config: config,
-		Runtime:    types.VirtualMachineRuntimeInfo{Host: &b.host.Ref, PowerState: types.VirtualMachinePowerStatePoweredOff, ConnectionState: types.VirtualMachineConnectionStateConnected},
+		Ref: site.PlannedRef("VirtualMachine", b.Path(b.folder.Ref)+"/"+g.Name), Name: g.Name,
+		Folder: b.folder.Ref, Pool: b.pool.Ref, Config: config,
+		Runtime: types.VirtualMachineRuntimeInfo{
+			Host: &b.host.Ref, PowerState: types.VirtualMachinePowerStatePoweredOff,
+			ConnectionState: types.VirtualMachineConnectionStateConnected,
+		},
 		Datastores: []site.Ref{b.home.Ref}, CustomValues: map[string]string{},
 		Near: b.Around(b.folder.Ref, b.pool.Ref, b.cluster.Root, b.host.Ref, b.home.Ref),
 	}
@@ -155,13 +173,31 @@ func (g *planner) predict(b *birth, config *types.VirtualMachineConfigInfo) {
 	}
 }
 
+// onDatastore is the place of a new VM's files as a request has it: the server chooses the directory.
+func onDatastore(config *types.VirtualMachineConfigInfo) *types.VirtualMachineFileInfo {
+	vmx, _ := site.ParsePath(config.Files.VmPathName)
+	return &types.VirtualMachineFileInfo{VmPathName: site.Path{Datastore: vmx.Datastore}.String()}
+}
+
+// guessVersion gives the predicted VM the hardware version that the server gives one that names none.
+func (g *planner) guessVersion(b *creation) {
+	offered, _ := core.Ask(g.facts, site.HardwareVersions{Browser: b.cluster.Browser})
+	for _, option := range offered {
+		if option.DefaultConfigOption {
+			g.vm.Config.Version, g.vm.Guessed.Version = option.Key, option.Key
+		}
+	}
+}
+
 const defaultMemoryMB = 1024
 
-func (g *planner) createBlank(b *birth) {
+func (g *planner) createBlank(b *creation) {
 	id, _ := hardware.GuestID(g.GuestID) // mayCreate has checked it
-	config := &types.VirtualMachineConfigInfo{GuestId: id, Firmware: cmp.Or(g.Hardware.Firmware, "bios"), Hardware: types.VirtualHardware{
-		NumCPU: core.Or(g.Hardware.CPUs, 1), NumCoresPerSocket: new(int32(1)), MemoryMB: core.Or(g.Hardware.MemoryMB, defaultMemoryMB), Device: hardware.BuiltIn(),
-	}}
+	config := &types.VirtualMachineConfigInfo{GuestId: id, Firmware: cmp.Or(g.Hardware.Firmware, "bios")}
+	config.Hardware = types.VirtualHardware{
+		NumCPU: core.Or(g.Hardware.CPUs, 1), NumCoresPerSocket: new(int32(1)),
+		MemoryMB: core.Or(g.Hardware.MemoryMB, defaultMemoryMB), Device: hardware.BuiltIn(),
+	}
 	b.Note("guest_id", nil, id)
 	b.Note("hardware.num_cpus", nil, config.Hardware.NumCPU)
 	b.Note("hardware.memory_mb", nil, config.Hardware.MemoryMB)
@@ -174,8 +210,12 @@ func (g *planner) createBlank(b *birth) {
 	}
 	g.predict(b, config)
 	spec := types.VirtualMachineConfigSpec{
-		Name: config.Name, GuestId: id, Version: config.Version, Firmware: config.Firmware, Files: new(config.Files),
-		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket, MemoryMB: int64(config.Hardware.MemoryMB),
+		Name: config.Name, GuestId: id, Version: config.Version, Firmware: config.Firmware, Files: onDatastore(config),
+		NumCPUs: config.Hardware.NumCPU, NumCoresPerSocket: config.Hardware.NumCoresPerSocket,
+		MemoryMB: int64(config.Hardware.MemoryMB),
+	}
+	if g.Hardware.Version == 0 {
+		g.guessVersion(b)
 	}
 	g.vm, spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, g.owner())
 	g.plan.Do(step.CreateVM{Place: b.step(), Spec: spec}, b.Changes...)

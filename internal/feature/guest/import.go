@@ -27,7 +27,7 @@ func (g *planner) loadImage() *appliance.Appliance {
 	return a
 }
 
-func (g *planner) importImage(b *birth) {
+func (g *planner) importImage(b *creation) {
 	a := g.loadImage()
 	if a == nil {
 		return
@@ -56,7 +56,7 @@ func (g *planner) importImage(b *birth) {
 			b.Note("disk["+drive.Slot.String()+"].type", nil, drive.Format)
 		}
 	}
-	g.plan.Refused("datastore", a.CheckRoom(b.home, g.server.Shell))
+	g.plan.Refused("datastore", a.CheckSpace(b.home, g.server.Shell))
 
 	var marks []types.BaseOptionValue
 	g.vm, marks = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: step.Importing},
@@ -74,10 +74,6 @@ func (g *planner) importImage(b *birth) {
 		request.Settings, request.NoEnvironment = marks, !g.wantsEnvironment()
 		g.plan.Do(request, b.Changes...)
 	}
-	// The directory is the server's choice. This guess only serves the rest of the prediction.
-	g.vm.Config.Files.VmPathName = site.Path{
-		Datastore: b.home.Name, File: g.vm.Config.Name + "/" + g.vm.Config.Name + ".vmx",
-	}.String()
 	if !g.server.Shell {
 		g.vm = hardware.Fit(hardware.Context{Plan: new(core.Plan)}, g.vm, "", g.layOut(a.Root.Machine, b.home).fittings)
 	}
@@ -85,7 +81,7 @@ func (g *planner) importImage(b *birth) {
 
 // coveredNetworks gives a port group to each of the package's networks whose cards the task's networks all
 // move or remove.
-func (g *planner) coveredNetworks(b *birth, cards []appliance.Card, reachable []*site.Entity) appliance.Wiring {
+func (g *planner) coveredNetworks(b *creation, cards []appliance.Card, reachable []*site.Entity) appliance.Wiring {
 	placed := make([]*site.Entity, len(cards))
 	for i, card := range g.NICs.Match(new(core.Plan), g.vm, true) {
 		switch entry := g.NICs[i]; {
@@ -198,6 +194,11 @@ func (g *planner) discardHalfImport() bool {
 			"Keep it off and run the task with its name and ovf again, or delete it with state: absent")
 		return false
 	}
+	if held := g.heldForOthers(); held != "" {
+		g.plan.Refuse("its import has not ended, and it cannot be made anew, since %s. "+
+			"Delete it with state: absent, which keeps that disk", held)
+		return false
+	}
 	// The lost reply may be that of this run's own first step over SSH.
 	if failed := core.Copy(g.facts.Failed); failed.Unsure && g.server.Shell {
 		g.plan.Rescue = append(g.plan.Rescue, g.discardStep())
@@ -211,7 +212,7 @@ func (g *planner) discardHalfImport() bool {
 // but may hold a disk that was attached to it.
 func (g *planner) rescueImport() {
 	disposable := g.halfImported() || g.vm.Setting(UnfinishedKey) != "" && !g.attachesDisks()
-	if g.created && g.OVF != "" && g.vm.Off() && disposable {
+	if g.created && g.OVF != "" && g.vm.Off() && disposable && g.heldForOthers() == "" {
 		g.plan.Rescue = append(g.plan.Rescue, g.discardStep())
 	}
 }

@@ -136,6 +136,9 @@ func (s State) Instance() *Instance {
 		Consolidate:  vm.Runtime.ConsolidationNeeded,
 		CustomValues: vm.CustomValues, Disks: DiskInfos(vm),
 	}
+	if config.Version == vm.Guessed.Version {
+		i.Version = nil
+	}
 	if vm.Running() {
 		i.IPv4, i.IPv6 = core.Given(v4), core.Given(v6)
 	}
@@ -172,8 +175,9 @@ func (i *Instance) describePlace(vm *site.VM, hostOpen bool) {
 	if !site.IsPlanned(vm.Ref) {
 		vmx := vm.Config.Files.VmPathName
 		i.MOID, i.VimRef = &vm.Ref.Value, new("vim.VirtualMachine:"+vm.Ref.Value)
-		others := slices.DeleteFunc(slices.Clone(vm.Files), func(name string) bool { return name == vmx })
-		i.Files = append([]string{vmx}, others...)
+		i.Files = append([]string{vmx}, slices.DeleteFunc(slices.Clone(vm.Files), func(name string) bool {
+			return name == vmx || slices.Contains(vm.Guessed.Files, site.Descriptor(name))
+		})...)
 	}
 }
 
@@ -226,7 +230,7 @@ func DiskInfos(vm *site.VM) []DiskInfo {
 			SizeKB: int64(disk.Size()), Type: core.Given(string(disk.Format)),
 			UUID: core.Given(core.Copy(disk.Flat).Uuid),
 		}
-		if disk.File().File != "" && (!site.IsPlanned(vm.Ref) || !hardware.InOwnDirectory(vm, disk.File())) {
+		if disk.File().File != "" && !disk.IsGuessed(vm) {
 			info.Filename = new(disk.File().String())
 		}
 		infos = append(infos, info)

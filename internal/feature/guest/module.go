@@ -2,6 +2,8 @@ package guest
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest/hardware"
@@ -27,7 +29,12 @@ type VMResult struct {
 
 // ResultOf describes what became of a VM.
 func ResultOf(outcome core.Outcome[State]) VMResult {
-	return VMResult{outcome.State.Instance(), PowerCycled(outcome.Report), hardware.Detached(outcome.Done)}
+	kept := hardware.Detached(outcome.Done)
+	if outcome.Err != nil {
+		isLost := func(file string) bool { return strings.Contains(outcome.Err.Error(), lost(file)) }
+		kept = slices.DeleteFunc(kept, isLost)
+	}
+	return VMResult{outcome.State.Instance(), PowerCycled(outcome.Report), kept}
 }
 
 // Module is esxi_guest.

@@ -28,10 +28,10 @@ type planner struct {
 	// fresh is set while the VM is being created, and created if that began in this run.
 	fresh, created bool
 	// inherited lists the marks that are left out of vm.
-	inherited   []string
-	hostOpen    bool
-	roomChecked bool
-	resume      resumeMark
+	inherited    []string
+	hostOpen     bool
+	spaceChecked bool
+	resume       resumeMark
 }
 
 // Job returns the job that converges the VM.
@@ -126,7 +126,7 @@ func (g *planner) converge() {
 	for _, stage := range []func(){
 		g.finishImport, g.finishCopy, g.leaveTemplate, g.stopIfAsked, g.wakeIfAsked, g.stopIfNeeded,
 		g.move, g.configure, g.setCustomValues, g.setAutostart, g.setPermissions, g.customize,
-		g.finish, g.dropInheritedMarks, g.becomeTemplate, g.start,
+		g.finish, g.dropInheritedMarks, g.becomeTemplate, g.start, g.checkDiskLocks,
 		g.awaitCustomization, g.connect, g.awaitAddress, g.suspendIfAsked,
 	} {
 		stage()
@@ -170,6 +170,12 @@ func (g *planner) checkRename() {
 		if other.Folder == g.vm.Folder && other.VApp == g.vm.VApp {
 			g.plan.Refuse("name: %s has it already. Choose another", site.ListVMs([]*site.VM{other}))
 		}
+	}
+}
+
+func (g *planner) checkDiskLocks() {
+	if slices.ContainsFunc(g.plan.Writes(), core.EndsRestart) {
+		hardware.RequireUnlocked(g.facts, g.plan, g.vm)
 	}
 }
 

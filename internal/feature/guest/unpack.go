@@ -14,7 +14,7 @@ import (
 // The shell cannot import. So the VM is made first, without drives, and the package is then unpacked
 // into its directory. Whatever an interrupted upload leaves thus belongs to a VM that says so.
 
-func (g *planner) buildFromDescriptor(b *birth, m *appliance.Machine) {
+func (g *planner) buildFromDescriptor(b *creation, m *appliance.Machine) {
 	if len(m.Essential) > 0 {
 		g.plan.Refuse("ovf: the package requires hardware that cannot be built over SSH: %s. "+
 			"Import it on a licensed host, or mark those items ovf:required=\"false\" in the descriptor",

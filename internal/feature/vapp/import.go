@@ -99,7 +99,7 @@ func (pl *planner) importDestination(
 			return to, nil, false
 		}
 		if err == nil {
-			err = a.CheckRoom(store, false)
+			err = a.CheckSpace(store, false)
 		}
 		if err != nil {
 			lacks = cmp.Or(lacks, fmt.Errorf("datastore: %w", err))

@@ -85,9 +85,8 @@ func (pl *planner) destroyMembers(app *node) {
 		}
 		var own core.Plan
 		context := hardware.Context{Facts: pl.f, Plan: &own, Server: site.Server{VCenter: true}}
-		files := guest.KeepForeignDisks(context, vm)
+		guest.KeepForeignDisks(context, vm)
 		pl.adopt(&own, vm)
-		site.ForeseeDestruction(pl.p, vm, files)
 	}
 }
 

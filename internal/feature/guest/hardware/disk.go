@@ -37,7 +37,7 @@ func DisksOf(vm *site.VM) []Disk {
 		disk.Flat, _ = device.Backing.(*types.VirtualDiskFlatVer2BackingInfo)
 		// A snapshot's delta has no format of its own.
 		for link := disk.Flat; link != nil; link = link.Parent {
-			disk.Format = FormatOf(link)
+			disk.Format = site.FormatOf(link)
 		}
 		disks = append(disks, disk)
 	}
@@ -56,6 +56,17 @@ func (d Disk) MultiWriter() bool {
 	return d.Flat != nil && d.Flat.Sharing == string(types.VirtualDiskSharingSharingMultiWriter)
 }
 
+// shared reports whether the disk is set up for several VMs.
+func (d Disk) shared() bool {
+	return d.MultiWriter() || BusSharingOf(d.Controller) != types.VirtualSCSISharingNoSharing
+}
+
+// IsGuessed reports whether the disk's name is only a dry run's guess at what the server will choose.
+func (d Disk) IsGuessed(vm *site.VM) bool {
+	guessed := func(file site.Path) bool { return slices.Contains(vm.Guessed.Files, file.String()) }
+	return slices.ContainsFunc(d.Chain, guessed) || site.IsPlanned(vm.Ref) && InOwnDirectory(vm, d.File())
+}
+
 func (d Disk) path(option string) string { return "disk[" + d.Slot.String() + "]." + option }
 
 // rawModes returns the mode and sharing of a disk that is no plain file.
@@ -67,17 +78,6 @@ func rawModes(backing types.BaseVirtualDeviceBackingInfo) (mode string, multiWri
 		return backing.DiskMode, false
 	}
 	return "", false
-}
-
-// FormatOf reads a backing's flags. The server may leave out eagerlyScrub for a lazy disk.
-func FormatOf(backing *types.VirtualDiskFlatVer2BackingInfo) step.Format {
-	switch {
-	case core.Or(backing.ThinProvisioned, false):
-		return step.Thin
-	case core.Or(backing.EagerlyScrub, false):
-		return step.Eager
-	}
-	return step.Lazy
 }
 
 // SetFormat writes both of a backing's flags.

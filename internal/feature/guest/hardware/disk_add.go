@@ -11,109 +11,97 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-// room hands out slots to new disks.
-type room struct {
-	*editor
-	reserved []Slot
-	// next lies past every disk that is matched by order, so that a second run matches them as this one did.
-	next Slot
-}
-
-func (e *editor) roomFor(list Disks, matches []*Disk, drives []CDROM) *room {
-	r := &room{editor: e}
-	for i, entry := range list {
-		slot, named := entry.Slot()
-		if named {
-			r.reserved = append(r.reserved, slot)
-		}
-		if disk := matches[i]; disk != nil && entry.State == absent {
-			r.reserved = append(r.reserved, disk.Slot)
-		} else if disk != nil && !named && entry.Filename == nil {
-			r.next = disk.Slot
-		}
-	}
-	for _, drive := range drives {
-		if slot, named := drive.slot(); named {
-			r.reserved = append(r.reserved, slot)
-		}
-	}
-	return r
-}
-
-func (r *room) take(option string, entry DiskEntry) (Slot, bool) {
-	if slot, named := entry.Slot(); named {
-		if r.occupant(slot) != nil {
-			r.Plan.Refuse("%s: slot %s holds another device. Choose a free slot, or remove that device first", option, slot)
-			return slot, false
-		}
-		return slot, true
-	}
-	first := r.next
-	// A disk that is only attached must not end up before the one that the VM boots from.
-	if disks := DisksOf(r.vm); entry.Filename != nil && len(disks) > 0 && disks[0].Slot.compare(first) > 0 {
-		first = disks[0].Slot
-	}
-	for slot := range slotsFrom(first) {
-		if r.occupant(slot) == nil && !slices.Contains(r.reserved, slot) {
-			r.next = slot
-			return slot, true
-		}
-	}
-	r.Plan.Refuse("%s: there is no free slot after %s. Give controller_type, controller_number and unit_number", option, first)
-	return Slot{}, false
-}
-
-func (e *editor) addDisk(option string, slot Slot, want DiskEntry, scsiModel string) {
+func (e *editor) addDisk(option string, slot Slot, want DiskEntry, o *Options) {
 	s, known := e.site()
 	if !known {
 		return
 	}
 	backing := &types.VirtualDiskFlatVer2BackingInfo{DiskMode: string(types.VirtualDiskModePersistent)}
-	disk := &types.VirtualDisk{VirtualDevice: types.VirtualDevice{Backing: backing}}
-	controller := e.plug(disk, slot, scsiModel)
+	device := &types.VirtualDisk{VirtualDevice: types.VirtualDevice{Backing: backing}}
+	disk := Disk{VirtualDisk: device, Slot: slot, Flat: backing, Controller: e.plug(device, slot, o.Hardware.SCSI)}
 
 	var store *site.Entity
 	var operation types.VirtualDeviceConfigSpecFileOperation
 	if want.Filename != nil {
-		store = e.attachFile(option, s, Disk{VirtualDisk: disk, Slot: slot, Flat: backing, Controller: controller}, want)
+		store = e.attachFile(option, s, disk, want)
 	} else {
-		store, operation = e.createFile(option, s, Disk{VirtualDisk: disk, Slot: slot, Flat: backing, Controller: controller}, want), types.VirtualDeviceConfigSpecFileOperationCreate
+		store, operation = e.createFile(option, s, disk, want), types.VirtualDeviceConfigSpecFileOperationCreate
 	}
-	if store != nil {
-		backing.Datastore = &store.Ref
-		e.use(s, store)
+	device.CapacityInBytes = device.CapacityInKB * 1024
+	e.tune(option, slot, device, want)
+	e.add(device, operation)
+	if store == nil {
+		return
 	}
-	disk.CapacityInBytes = disk.CapacityInKB * 1024
-	e.tune(option, slot, disk, want)
-	e.add(disk, operation)
+	backing.Datastore = &store.Ref
+	e.use(s, store)
+	predicted := withDefaults(device)
+	if want.Filename == nil {
+		file := e.nameNewDisk(s.On(store, ""), disk, o.Disks)
+		predicted.Backing.(*types.VirtualDiskFlatVer2BackingInfo).FileName = file.String()
+		e.vm.Guess(file)
+	}
+	e.config.Hardware.Device[e.indexOf(device.Key)] = predicted
+}
+
+// withDefaults returns a copy of a new device as the server completes it.
+func withDefaults(disk *types.VirtualDisk) *types.VirtualDisk {
+	disk = CopyDevice(disk)
+	disk.StorageIOAllocation = core.Copy(disk.StorageIOAllocation)
+	normal := &types.SharesInfo{Level: types.SharesLevelNormal, Shares: 1000}
+	disk.StorageIOAllocation.Shares = cmp.Or(disk.StorageIOAllocation.Shares, normal)
+	return disk
+}
+
+// nameNewDisk predicts the name that the server will choose. If the task has that name in another
+// entry, as for a disk that is to be absent, that entry would then mean the new disk. So it gets the next one.
+func (e *editor) nameNewDisk(top site.Location, disk Disk, list Disks) site.Path {
+	var taken []site.Path
+	for _, other := range slices.Concat(DisksOf(e.before), DisksOf(e.vm)) {
+		taken = append(taken, other.Chain...)
+	}
+	serversChoice := site.NewDisk(e.Facts, e.Server, e.vm, top, taken)
+	for _, entry := range list {
+		if entry.Filename != nil {
+			taken = append(taken, e.vm.Near.Canonical(*entry.Filename))
+		}
+	}
+	file := site.NewDisk(e.Facts, e.Server, e.vm, top, taken)
+	if file != serversChoice {
+		disk.Flat.FileName = file.String()
+		// The API makes no directory for a disk that is named.
+		directory := step.MakeDirectory{File: top.At(file.Dir()).File()}
+		made := core.Did(e.Facts.Done, func(s step.MakeDirectory) bool { return s == directory })
+		if file.Dir() != e.vm.VMX().Dir() && !made {
+			e.Plan.Do(directory)
+		}
+	}
+	return file
 }
 
 func (e *editor) createFile(option string, s *site.Site, disk Disk, want DiskEntry) *site.Entity {
 	if want.KB() == 0 {
-		e.Plan.Refuse("%s: there is no disk for this entry yet (it would go in %s). Give size_gb to create one, or filename to attach one", option, disk.Slot)
+		e.Plan.Refuse("%s: there is no disk for this entry yet (it would go in %s). "+
+			"Give size_gb to create one, or filename to attach one", option, disk.Slot)
 		return nil
 	}
-	choice := StoreChoice{want.Datastore, want.Autoselect}
+	choice := want.StoreChoice()
 	if choice == (StoreChoice{}) {
-		choice.Name = e.vm.Near.PathOf(e.config.Files.VmPathName).Datastore
+		choice.Name = e.vm.VMX().Datastore
 	}
-	ask := site.Recommendation{VM: e.vm.Ref, SizeKB: int64(want.KB()), Controller: disk.ControllerKey, Unit: disk.Slot.Unit}
-	if site.IsPlanned(e.vm.Ref) || e.before.Config.ChangeVersion == "" || !slices.Contains(e.before.Config.Hardware.Device, disk.Controller) {
-		// Storage DRS knows neither the VM nor the controller yet, so it is asked as for a new VM.
-		ask = site.Recommendation{Name: e.vm.Name + "-disk", Folder: e.vm.Home(), Pool: core.Copy(s.Above(e.vm.Host(), site.Cluster)).Root, Host: e.vm.Host(), SizeKB: ask.SizeKB}
-	}
-	store, named, err := choice.Choose(e.Facts, s, Reach(e.Facts, s, e.vm.Host(), site.Datastore), ask)
+	reachable := Reach(e.Facts, s, e.vm.Host(), site.Datastore)
+	store, named, err := choice.Choose(e.Facts, s, reachable, e.recommendation(s, disk, want.KB()))
 	if e.Plan.Refused(option+".datastore", err) || store == nil {
 		return nil
 	}
-	shared := core.Or(want.Sharing, false) || BusSharingOf(disk.Controller) != types.VirtualSCSISharingNoSharing
 	format := cmp.Or(want.Type, e.Format, DefaultFormat(store))
-	if shared && onVMFS(store) {
-		if format = step.Eager; want.Type == step.Thin {
+	if (core.Or(want.Sharing, false) || disk.shared()) && onVMFS(store) {
+		format = step.Eager
+		if want.Type == step.Thin {
 			e.Plan.Refuse("%s.type: a shared disk must be eagerzeroedthick", option)
 		}
 	}
-	e.checkRoom(option, store, format, want.KB())
+	e.checkSpace(option, store, format, want.KB())
 	e.note(disk.path("size"), nil, want.KB(), diskNeed(disk.Slot))
 	e.Note(disk.path("type"), nil, format)
 	e.Note(disk.path("datastore"), nil, named.Name)
@@ -122,29 +110,51 @@ func (e *editor) createFile(option string, s *site.Site, disk Disk, want DiskEnt
 	return store
 }
 
+// recommendation is what to ask Storage DRS. A VM or a controller that it has not seen counts as a new VM.
+func (e *editor) recommendation(s *site.Site, disk Disk, size KB) site.Recommendation {
+	config := e.before.Config
+	known := !site.IsPlanned(e.vm.Ref) && config.ChangeVersion != ""
+	if known && slices.Contains(config.Hardware.Device, disk.Controller) {
+		return site.Recommendation{
+			VM: e.vm.Ref, SizeKB: int64(size), Controller: disk.ControllerKey, Unit: disk.Slot.Unit,
+		}
+	}
+	pool := core.Copy(s.Above(e.vm.Host(), site.Cluster)).Root
+	return site.Recommendation{
+		Name: e.vm.Name + "-disk", Folder: e.vm.Home(), Pool: pool, Host: e.vm.Host(), SizeKB: int64(size),
+	}
+}
+
 func (e *editor) attachFile(option string, s *site.Site, disk Disk, want DiskEntry) *site.Entity {
+	option += ".filename"
 	store, err := s.Choose(Reach(e.Facts, s, e.vm.Host(), site.Datastore), "datastore", want.Filename.Datastore)
-	if e.Plan.Refused(option+".filename", cmp.Or(err, CheckDirectory(store, *want.Filename))) {
+	if e.Plan.Refused(option, cmp.Or(err, CheckDirectory(store, *want.Filename))) {
 		return nil
 	}
 	at := s.On(store, want.Filename.File)
 	info, known := core.Ask(e.Facts, site.DiskAt{Location: at})
 	if known && info == nil {
-		e.Plan.Refuse("%s.filename: there is no disk at %s. Check the path, or create the disk first with esxi_disk and its option path", option, at.Path)
+		e.Plan.Refuse("%s: there is no disk at %s. "+
+			"Check the path, or create the disk first with esxi_disk and its option path", option, at.Path)
 	}
 	if info == nil {
 		return nil
 	}
 	if slices.ContainsFunc(DisksOf(e.vm), func(d Disk) bool { return d.File() == at.Path }) {
-		e.Plan.Refuse("%s.filename: another entry already means %s. Merge them", option, at.Path)
+		e.Plan.Refuse("%s: another entry already means %s. Merge them", option, at.Path)
 	}
-	if users := site.UsersOf(e.Facts, store, at.Path, e.vm.Ref); len(users) > 0 && !core.Or(want.Sharing, false) && BusSharingOf(disk.Controller) == types.VirtualSCSISharingNoSharing {
-		e.Plan.Warn("%s is in use by VM %s too. Only one of them can run, and writing to a disk under a snapshot or linked clone ruins that", at.Path, core.List(users))
+	users := site.UsersOf(e.Facts, store, at.Path, e.vm.Ref)
+	if len(users) > 0 && !core.Or(want.Sharing, false) && !disk.shared() {
+		e.Plan.Warn("%s is in use by VM %s too. Only one of them can run, "+
+			"and writing to a disk under a snapshot or linked clone ruins that", at.Path, users)
+		if e.vm.Running() {
+			refuseLocked(e.Plan, option, at.Path, users)
+		}
 	}
 	e.note(disk.path("filename"), nil, at.Path, diskNeed(disk.Slot))
 	disk.CapacityInKB, disk.Flat.FileName = info.SizeKB, at.Path.String()
 	SetFormat(disk.Flat, info.Format)
-	e.noteGuestDisk(at.Path)
+	e.noteAttached(at.Path)
 	return store
 }
 

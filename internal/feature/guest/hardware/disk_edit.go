@@ -11,32 +11,51 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-func (e *editor) disks(list Disks, scsiModel string, drives []CDROM) {
+func (e *editor) disks(o *Options) {
 	// A controller that changes its type moves its disks in this pass; the rest waits for the next.
-	if len(list) == 0 || e.removesDevice() {
+	if len(o.Disks) == 0 || e.removesDevice() {
 		return
 	}
-	matches := list.Match(e.Plan, e.vm)
-	room := e.roomFor(list, matches, drives)
-	for i, entry := range list {
+	matches := o.Disks.Match(e.Plan, e.vm)
+	slots := e.freeSlotsFor(o.Disks, matches, o.CDROMs)
+	slow := o.Disks.makesOrGrows(matches)
+	for i, entry := range o.Disks {
 		option := fmt.Sprintf("disk[%d]", i)
 		switch slot, named := entry.Slot(); {
 		case matches[i] != nil && named && matches[i].Slot != slot:
-			e.Plan.Refuse("%s: %s is attached at %s, not at %s. Correct the slot, or leave it out", option, entry.Filename, matches[i].Slot, slot)
+			e.Plan.Refuse("%s: %s is attached at %s, not at %s. Correct the slot, or leave it out",
+				option, entry.Filename, matches[i].Slot, slot)
 		case matches[i] == nil && entry.State == absent:
 			if entry.Filename != nil {
-				e.Plan.Refused(option+".filename", CheckDirectory(DatastoreOf(e.vm, e.vm.Near.Canonical(*entry.Filename)), *entry.Filename))
+				store := DatastoreOf(e.vm, e.vm.Near.Canonical(*entry.Filename))
+				e.Plan.Refused(option+".filename", CheckDirectory(store, *entry.Filename))
 			}
+		case entry.State == absent && !entry.Destroy:
+			e.detachDisk(*matches[i])
 		case entry.State == absent:
-			e.removeDisk(option, *matches[i], entry.Destroy)
+			// Making a disk can take hours, in which another VM may come to use this one.
+			// So it waits for the next pass.
+			if !slow {
+				e.destroyDisk(option, *matches[i])
+			}
 		case matches[i] != nil:
 			e.editDisk(option, *matches[i], entry)
 		default:
-			if slot, ok := room.take(option, entry); ok {
-				e.addDisk(option, slot, entry, scsiModel)
+			if slot, ok := slots.take(option, entry); ok {
+				e.addDisk(option, slot, entry, o)
 			}
 		}
 	}
+}
+
+func (list Disks) makesOrGrows(matches []*Disk) bool {
+	for i, entry := range list {
+		makes := matches[i] == nil && entry.Filename == nil
+		if entry.State != absent && (makes || matches[i] != nil && entry.KB() > matches[i].Size()) {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *editor) removesDevice() bool {
@@ -74,22 +93,25 @@ func (e *editor) grow(option string, disk Disk, next *types.VirtualDisk, size KB
 	case size == 0 || size == disk.Size():
 		return
 	case size < disk.Size():
-		e.Plan.Refuse("%s: the disk in %s has %s, and a disk never shrinks to %s. Ask for %s or more", option, disk.Slot, disk.Size(), size, disk.Size())
+		e.Plan.Refuse("%s: the disk in %s has %s, and a disk never shrinks to %s. Ask for %s or more",
+			option, disk.Slot, disk.Size(), size, disk.Size())
 		return
 	case disk.Flat == nil:
-		e.Plan.Refuse("%s: the disk in %s is no plain disk file, and cannot grow here. Leave its size out", option, disk.Slot)
+		e.Plan.Refuse("%s: the disk in %s is no plain disk file, and cannot grow here. Leave its size out",
+			option, disk.Slot)
 		return
 	case len(disk.Chain) > 1:
 		e.Plan.Refuse("%s: the disk in %s cannot grow, since %s", option, disk.Slot, e.whyLayered())
 		return
 	}
+	e.requireAlone(option, "grown", disk)
 	hot := diskNeed(disk.Slot)
-	if disk.MultiWriter() || BusSharingOf(disk.Controller) != types.VirtualSCSISharingNoSharing {
+	if disk.shared() {
 		hot = "a shared disk does not grow live"
 	}
 	e.note(disk.path("size"), disk.Size(), size, hot)
 	next.CapacityInKB = int64(size)
-	e.checkRoom(option, e.datastoreOf(disk), disk.Format, size-disk.Size())
+	e.checkSpace(option, e.datastoreOf(disk), disk.Format, size-disk.Size())
 	switch {
 	case disk.Format != step.Eager || !onVMFS(e.datastoreOf(disk)):
 	case e.vm.Off():
@@ -126,12 +148,15 @@ func (e *editor) tune(option string, slot Slot, next *types.VirtualDisk, want Di
 			}
 		}
 	} else if mode, shared := rawModes(next.Backing); cmp.Or(want.Mode, mode) != mode || core.Or(want.Sharing, shared) != shared {
-		e.Plan.Refuse("%s: the disk in %s is no plain disk file, so its disk_mode and sharing cannot change here. Leave them out", option, slot)
+		e.Plan.Refuse("%s: the disk in %s is no plain disk file, so its disk_mode and sharing cannot change here. "+
+			"Leave them out", option, slot)
 	}
 	io, before := core.Copy(next.StorageIOAllocation), len(e.Changes)
 	setOptional(e, path("iolimit.limit"), &io.Limit, -1, want.IOLimit.Limit, live)
 	weight := cmp.Or(want.IOLimit.Shares, want.Shares)
-	if shares := e.shares(path("iolimit.shares.level"), path("iolimit.shares.level_value"), cmp.Or(io.Shares, next.Shares), weight.Level, weight.Weight); shares != nil {
+	shares := e.shares(path("iolimit.shares.level"), path("iolimit.shares.level_value"),
+		cmp.Or(io.Shares, next.Shares), weight.Level, weight.Weight)
+	if shares != nil {
 		io.Shares, next.Shares = shares, shares
 	}
 	if len(e.Changes) > before {
@@ -141,50 +166,9 @@ func (e *editor) tune(option string, slot Slot, next *types.VirtualDisk, want Di
 
 func (e *editor) checkDatastore(option string, disk Disk, want DiskEntry) {
 	store := e.datastoreOf(disk)
-	if want.Datastore == "" || store == nil || (StoreChoice{want.Datastore, want.Autoselect}).Accepts(e.vm.Near, store) {
+	if want.Datastore == "" || store == nil || want.StoreChoice().Accepts(e.vm.Near, store) {
 		return
 	}
-	e.Plan.Refuse("%s.datastore: the disk in %s is on %q, not on %q, and a disk is never moved. Migrate it yourself, or leave the option out", option, disk.Slot, store.Name, want.Datastore)
-}
-
-func (e *editor) removeDisk(option string, disk Disk, destroy bool) {
-	if !destroy {
-		e.note(disk.path("filename"), disk.File(), nil, diskNeed(disk.Slot))
-		e.remove(disk.VirtualDisk, "")
-		return
-	}
-	users := site.UsersOf(e.Facts, e.datastoreOf(disk), disk.File(), e.vm.Ref)
-	switch {
-	case len(disk.Chain) > 1 && e.vm.Snapshots != nil:
-		e.Plan.Refuse("%s: the disk in %s cannot be destroyed, since %s", option, disk.Slot, e.whyLayered())
-	case len(users) > 0:
-		e.Plan.Refuse("%s: %s is in use by VM %s too. Detach it there first, or leave destroy out", option, disk.File(), core.List(users))
-	}
-	e.note(disk.path("filename"), disk.File(), nil, diskNeed(disk.Slot))
-	e.Note(disk.path("destroy"), nil, true)
-	e.remove(disk.VirtualDisk, types.VirtualDeviceConfigSpecFileOperationDestroy)
-}
-
-// Detach plans a step that takes disks out of a VM that is off, and keeps their files.
-func Detach(c Context, vm *site.VM, disks []Disk) {
-	e := newEditor(c, vm)
-	for _, disk := range disks {
-		e.removeDisk("", disk, false)
-	}
-	e.commit("detach the disks to keep")
-}
-
-// Detached lists the files of the disks that steps took out of a VM and kept.
-func Detached(done []core.Applied) []string {
-	files := []string{}
-	for _, applied := range done {
-		s, _ := applied.Step.(step.Reconfigure)
-		for _, change := range s.Spec.DeviceChange {
-			c := change.GetVirtualDeviceConfigSpec()
-			if disk, ok := c.Device.(*types.VirtualDisk); ok && c.Operation == types.VirtualDeviceConfigSpecOperationRemove && c.FileOperation == "" {
-				files = append(files, append(site.FileChain(disk.Backing), "")[0])
-			}
-		}
-	}
-	return files
+	e.Plan.Refuse("%s.datastore: the disk in %s is on %q, not on %q, and a disk is never moved. "+
+		"Migrate it yourself, or leave the option out", option, disk.Slot, store.Name, want.Datastore)
 }

@@ -17,7 +17,7 @@ type DiskEntry struct {
 	Type             step.Format `arg:"type" choices:"thin,thick,eagerzeroedthick" doc:"The format; a new disk is C(thick) on VMFS. An existing one is converted in place where that is possible: thin or thick to eager-zeroed, which satisfies C(thick) too."`
 	Filename         *site.Path  `arg:"filename" doc:"An existing disk, as C([datastore] dir/x.vmdk) or under C(/vmfs/volumes). It is attached if need be."`
 	Datastore        string      `arg:"datastore" doc:"The datastore or datastore cluster of a new or cloned disk; by default the VM's own. An existing disk is never moved."`
-	Autoselect       bool        `arg:"autoselect_datastore" doc:"Take the datastore with most room, among those whose name contains I(datastore)."`
+	Autoselect       bool        `arg:"autoselect_datastore" doc:"Take the datastore with most free space, among those whose name contains I(datastore)."`
 	ControllerType   string      `arg:"controller_type" choices:"buslogic,lsilogic,lsilogicsas,paravirtual,sata,nvme,ide" doc:"Omitted, it is SCSI, of whatever type the VM has."`
 	ControllerNumber *int32      `arg:"controller_number" aliases:"scsi_controller" min:"0" max:"3" doc:"The controller's bus number; 0 unless given."`
 	SCSIType         string      `arg:"scsi_type" choices:"buslogic,lsilogic,lsilogicsas,paravirtual" doc:"The same as I(controller_type)."`
@@ -54,6 +54,9 @@ func (s *DiskShares) Validate(bad func(option, problem string)) {
 	}
 }
 
+// StoreChoice is how the entry names its storage.
+func (d DiskEntry) StoreChoice() StoreChoice { return StoreChoice{d.Datastore, d.Autoselect} }
+
 func (d DiskEntry) bus() int32 { return core.Or(d.ControllerNumber, 0) }
 
 func (d DiskEntry) scsiModel() string {
@@ -85,7 +88,8 @@ func (d *DiskEntry) Validate(bad func(option, problem string)) {
 		bad("bus_sharing", "needs a SCSI controller")
 	}
 	a, b := d.Shares, d.IOLimit.Shares
-	if a != (DiskShares{}) && b != (DiskShares{}) && (a.Level != b.Level || core.Or(a.Weight, -1) != core.Or(b.Weight, -1)) {
+	differ := a.Level != b.Level || core.Or(a.Weight, -1) != core.Or(b.Weight, -1)
+	if a != (DiskShares{}) && b != (DiskShares{}) && differ {
 		bad("shares", "differs from iolimit.shares, which is the same setting: give one")
 	}
 }
@@ -100,11 +104,13 @@ func (list Disks) Validate(bad func(option, problem string)) {
 		for j, earlier := range list[:i] {
 			other, otherNamed := earlier.Slot()
 			sameController := named && otherNamed && slot.Bus == other.Bus && slot.Controller == other.Controller
+			disagree := clash(disk.scsiModel(), earlier.scsiModel()) || clash(disk.BusSharing, earlier.BusSharing)
+			option := fmt.Sprintf("[%d]", i)
 			switch {
 			case sameController && slot == other:
-				bad(fmt.Sprintf("[%d]", i), fmt.Sprintf("is in slot %s, as entry %d is: give each its own", slot, j))
-			case sameController && (clash(disk.scsiModel(), earlier.scsiModel()) || clash(disk.BusSharing, earlier.BusSharing)):
-				bad(fmt.Sprintf("[%d]", i), fmt.Sprintf("describes its controller otherwise than entry %d does: make them agree", j))
+				bad(option, fmt.Sprintf("is in slot %s, as entry %d is: give each its own", slot, j))
+			case sameController && disagree:
+				bad(option, fmt.Sprintf("describes its controller otherwise than entry %d does: make them agree", j))
 			}
 		}
 	}

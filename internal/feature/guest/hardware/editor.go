@@ -28,8 +28,8 @@ type Context struct {
 }
 
 // Some edits build on others: a controller changes its type, a disk is attached to it, the disk grows,
-// and the boot order needs its key.
-const passes = 4
+// another is destroyed, and the boot order needs its key.
+const passes = 5
 
 // Edit plans the steps that give vm the configuration asked for, and returns it as it will be. If vm is
 // not off, cold lists the changes that need it to be; the steps are then of no use.
@@ -46,7 +46,7 @@ func (o *Options) Edit(c Context, vm *site.VM) (next *site.VM, cold []string) {
 		e.identity(o)
 		e.compute(o)
 		e.controllers(o)
-		e.disks(o.Disks, o.Hardware.SCSI, o.CDROMs)
+		e.disks(o)
 		e.cdroms(o.CDROMs)
 		e.nics(o.NICs)
 		e.settings(append(o.settings(), c.Settings...))

@@ -63,7 +63,8 @@ func NeedsZeroing(p *core.Plan, option, disk string, store *site.Entity, have, w
 	case store != nil && !onVMFS(store):
 		p.Warn("%s is %s, not %s: on the %s datastore %q the storage decides", disk, have, want, store.Type, store.Name)
 	case want == step.Thin:
-		p.Refuse("%s: %s is %s, and cannot become thin in place. Migrate its storage as thin, or leave the format out", option, disk, have)
+		p.Refuse("%s: %s is %s, and cannot become thin in place. "+
+			"Migrate its storage as thin, or leave the format out", option, disk, have)
 	default:
 		return true
 	}
@@ -71,7 +72,8 @@ func NeedsZeroing(p *core.Plan, option, disk string, store *site.Entity, have, w
 }
 
 func lazyWarning(disk Disk) string {
-	return fmt.Sprintf("the disk in %s reads as lazy-zeroed once it has grown live. To zero it, run a task with type: eagerzeroedthick while the VM is off", disk.Slot)
+	return fmt.Sprintf("the disk in %s reads as lazy-zeroed once it has grown live. "+
+		"To zero it, run a task with type: eagerzeroedthick while the VM is off", disk.Slot)
 }
 
 // formats plans the repairs and conversions, which follow the last reconfiguration.
@@ -100,16 +102,19 @@ func (e *editor) formats(list Disks) {
 	}
 }
 
-// zero plans a conversion. A repair only restores what the task has reported already, and so is no change of its own.
+// zero plans a conversion.
+// A repair only restores what the task has reported already, and so is no change of its own.
 func (e *editor) zero(disk Disk, repair bool) {
 	if !e.vm.Off() && disk.Format == step.Lazy {
 		e.Plan.Warn("%s", lazyWarning(disk))
 		return
 	}
 	if len(disk.Chain) > 1 {
-		e.Plan.Refuse("%s: the disk is %s, and cannot be converted, since %s", disk.path("type"), disk.Format, e.whyLayered())
+		e.Plan.Refuse("%s: the disk is %s, and cannot be converted, since %s",
+			disk.path("type"), disk.Format, e.whyLayered())
 		return
 	}
+	e.requireAlone(disk.path("type"), "converted", disk)
 	var changes []core.Change
 	if !repair {
 		changes = append(changes, core.Change{Path: disk.path("type"), Before: disk.Format, After: step.Eager})

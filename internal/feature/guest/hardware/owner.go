@@ -2,7 +2,6 @@ package hardware
 
 import (
 	"fmt"
-	"path"
 	"regexp"
 	"slices"
 	"strings"
@@ -10,8 +9,8 @@ import (
 	"plumb.vmware/internal/site"
 )
 
-// GuestDisksKey lists, a line each, the disks that were attached from a VM's own directory although it
-// did not make them. They outlive it like those from anywhere else.
+// GuestDisksKey lists, a line each, the disks that were attached from a VM's own directory.
+// They outlive it like those from anywhere else. A line is a file's name, or its whole path.
 const GuestDisksKey = "plumb.attached"
 
 // The server numbers a VM's further disks and directories with _1, and snapshot deltas with -000001.
@@ -19,8 +18,8 @@ var numbering = regexp.MustCompile(`^(_\d+)*(-\d{6})?$`)
 
 // namedAfter reports whether a file or directory has a name that the server would give it for this VM.
 func namedAfter(vm *site.VM, name string) bool {
-	vmx := vm.Near.PathOf(vm.Config.Files.VmPathName)
-	stems := []string{strings.TrimSuffix(vmx.Base(), path.Ext(vmx.Base())), vmx.Dir().Base(), site.Escape(vm.Name)}
+	vmx := vm.VMX()
+	stems := []string{vmx.Stem(), vmx.Dir().Base(), site.Escape(vm.Name)}
 	return slices.ContainsFunc(stems, func(stem string) bool {
 		rest, ok := strings.CutPrefix(strings.TrimSuffix(name, ".vmdk"), stem)
 		return ok && numbering.MatchString(rest)
@@ -30,23 +29,38 @@ func namedAfter(vm *site.VM, name string) bool {
 // InOwnDirectory reports whether a file lies beside the VM's .vmx, or in the directory that the
 // server makes for its disks on another datastore. A datastore's top is nobody's own.
 func InOwnDirectory(vm *site.VM, file site.Path) bool {
-	home, dir := vm.Near.PathOf(vm.Config.Files.VmPathName).Dir(), file.Dir()
+	home, dir := vm.VMX().Dir(), file.Dir()
 	if dir == home {
 		return home.File != "" || namedAfter(vm, file.Base())
 	}
-	return dir.Datastore != home.Datastore && dir.Dir().File == "" && namedAfter(vm, dir.Base()) && namedAfter(vm, file.Base())
+	return dir.Datastore != home.Datastore && dir.Dir().File == "" &&
+		namedAfter(vm, dir.Base()) && namedAfter(vm, file.Base())
 }
 
 // Owns reports whether a disk is the VM's to take along when it is deleted.
 func Owns(vm *site.VM, disk Disk) bool {
-	guests := strings.Split(vm.Setting(GuestDisksKey), "\n")
-	return InOwnDirectory(vm, disk.File()) && !slices.ContainsFunc(disk.Chain, func(p site.Path) bool { return p.File != "" && slices.Contains(guests, p.Base()) })
+	attached := strings.Split(vm.Setting(GuestDisksKey), "\n")
+	listed := func(p site.Path) bool {
+		return slices.Contains(attached, p.Base()) || slices.Contains(attached, p.String())
+	}
+	return InOwnDirectory(vm, disk.File()) && !slices.ContainsFunc(disk.Chain, listed)
 }
 
-func (e *editor) noteGuestDisk(file site.Path) {
-	guests := strings.Split(e.vm.Setting(GuestDisksKey), "\n")
-	if InOwnDirectory(e.vm, file) && !namedAfter(e.vm, file.Base()) && !slices.Contains(guests, file.Base()) {
-		e.write(GuestDisksKey, strings.TrimPrefix(strings.Join(append(guests, file.Base()), "\n"), "\n"))
+// noteAttached lists a disk under GuestDisksKey if it would otherwise pass for the VM's own.
+func (e *editor) noteAttached(file site.Path) {
+	lines, line := strings.Split(e.vm.Setting(GuestDisksKey), "\n"), file.Base()
+	// On another datastore it may have the name of one of the VM's own.
+	if file.Dir() != e.vm.VMX().Dir() {
+		line = file.String()
+	}
+	switch {
+	case !InOwnDirectory(e.vm, file) || slices.Contains(lines, line):
+	case e.Server.Shell && !e.vm.Off() && namedAfter(e.vm, file.Base()):
+		// It is most likely the VM's own, and the note would cost a restart.
+		e.Plan.Warn("%s will be deleted with the VM, since it is named like the VM's own. "+
+			"To have it kept, attach it while the VM is off", file)
+	default:
+		e.write(GuestDisksKey, strings.TrimPrefix(strings.Join(append(lines, line), "\n"), "\n"))
 		e.needs("disk.filename", live)
 	}
 }
@@ -57,5 +71,6 @@ func CheckDirectory(store *site.Entity, file site.Path) error {
 	if store == nil || !store.ByLink(file) {
 		return nil
 	}
-	return fmt.Errorf("on the %s datastore %q, VMs know the directory %q only by its id. Write that in its place, as the datastore browser shows it", store.Type, store.Name, top)
+	return fmt.Errorf("on the %s datastore %q, VMs know the directory %q only by its id. "+
+		"Write that in its place, as the datastore browser shows it", store.Type, store.Name, top)
 }

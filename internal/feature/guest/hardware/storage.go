@@ -37,12 +37,15 @@ type StoreChoice struct {
 // Accepts reports whether the choice could have led to a datastore.
 func (c StoreChoice) Accepts(s *site.Site, store *site.Entity) bool {
 	pod := s.Above(store.Ref, site.Pod)
-	return s.Names(c.Name, store) || pod != nil && s.Names(c.Name, pod) || (c.Autoselect || c.Name == "") && strings.Contains(store.Name, c.Name)
+	return s.Names(c.Name, store) || pod != nil && s.Names(c.Name, pod) ||
+		(c.Autoselect || c.Name == "") && strings.Contains(store.Name, c.Name)
 }
 
 // Choose returns one of the reachable datastores, and the datastore or cluster that the task named. For a
 // cluster it puts ask to Storage DRS. With no name there must be only one. All is nil while the facts are Waiting.
-func (c StoreChoice) Choose(f *core.Facts, s *site.Site, reachable []*site.Entity, ask site.Recommendation) (store, named *site.Entity, err error) {
+func (c StoreChoice) Choose(
+	f *core.Facts, s *site.Site, reachable []*site.Entity, ask site.Recommendation,
+) (store, named *site.Entity, err error) {
 	if f.Waiting() {
 		return nil, nil, nil
 	}
@@ -53,7 +56,8 @@ func (c StoreChoice) Choose(f *core.Facts, s *site.Site, reachable []*site.Entit
 		}
 	}
 	named, err = s.Choose(candidates, "datastore", c.Name)
-	members := slices.DeleteFunc(slices.Clone(reachable), func(e *site.Entity) bool { return !e.Usable || !c.Accepts(s, e) })
+	unfit := func(e *site.Entity) bool { return !e.Usable || !c.Accepts(s, e) }
+	members := slices.DeleteFunc(slices.Clone(reachable), unfit)
 	switch {
 	case err == nil && named.Kind() == site.Pod && named.Automatic:
 		ask.Pod = named.Ref
@@ -88,7 +92,8 @@ func recommended(f *core.Facts, s *site.Site, pod *site.Entity, ask site.Recomme
 	if store := s.Get(advice.Datastore); store != nil || !known {
 		return store, nil
 	}
-	return nil, fmt.Errorf("%s has no place for %s (Storage DRS says: %s). Make room, or name a datastore", pod, KB(ask.SizeKB), cmp.Or(advice.Objection, "no recommendation"))
+	return nil, fmt.Errorf("%s has no place for %s (Storage DRS says: %s). Free some space, or name a datastore",
+		pod, KB(ask.SizeKB), cmp.Or(advice.Objection, "no recommendation"))
 }
 
 // datastoreOf is nil for a disk on a datastore that the account may not see.
@@ -104,17 +109,18 @@ func DatastoreOf(vm *site.VM, file site.Path) *site.Entity {
 	return nil
 }
 
-func (e *editor) checkRoom(option string, store *site.Entity, format step.Format, more KB) {
+func (e *editor) checkSpace(option string, store *site.Entity, format step.Format, more KB) {
 	if store != nil && format != step.Thin {
 		e.taken[store.Ref] += more
-		e.Plan.Refused(option, CheckRoom(store, format, e.taken[store.Ref]))
+		e.Plan.Refused(option, CheckSpace(store, format, e.taken[store.Ref]))
 	}
 }
 
-// CheckRoom fails if a thick disk, or its growth, cannot fit on a datastore.
-func CheckRoom(store *site.Entity, format step.Format, more KB) error {
+// CheckSpace fails if a thick disk, or its growth, cannot fit on a datastore.
+func CheckSpace(store *site.Entity, format step.Format, more KB) error {
 	if !onVMFS(store) || format == step.Thin || int64(more) <= store.FreeBytes/1024 {
 		return nil
 	}
-	return fmt.Errorf("needs %s, and %s has only %s free. Make room, or choose another", more, store, KB(store.FreeBytes>>20)*mb)
+	return fmt.Errorf("needs %s, and %s has only %s free. Free some space, or choose another",
+		more, store, KB(store.FreeBytes>>20)*mb)
 }

@@ -1,0 +1,50 @@
+package hardware
+
+import (
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/site"
+	"plumb.vmware/internal/step"
+)
+
+func (e *editor) detachDisk(disk Disk) {
+	e.note(disk.path("filename"), disk.File(), nil, diskNeed(disk.Slot))
+	e.remove(disk.VirtualDisk, "")
+}
+
+func (e *editor) destroyDisk(option string, disk Disk) {
+	users := site.UsersOf(e.Facts, e.datastoreOf(disk), disk.File(), e.vm.Ref)
+	switch {
+	case len(disk.Chain) > 1 && e.vm.Snapshots != nil:
+		e.Plan.Refuse("%s: the disk in %s cannot be destroyed, since %s", option, disk.Slot, e.whyLayered())
+	case len(users) > 0:
+		e.Plan.Refuse("%s: %s is in use by VM %s too. Detach it there first, or leave destroy out",
+			option, disk.File(), users)
+	}
+	e.note(disk.path("filename"), disk.File(), nil, diskNeed(disk.Slot))
+	e.Note(disk.path("destroy"), nil, true)
+	e.remove(disk.VirtualDisk, types.VirtualDeviceConfigSpecFileOperationDestroy)
+}
+
+// Detach plans a step that takes disks out of a VM that is off, and keeps their files.
+func Detach(c Context, vm *site.VM, disks []Disk) {
+	e := newEditor(c, vm)
+	for _, disk := range disks {
+		e.detachDisk(disk)
+	}
+	e.commit("detach the disks to keep")
+}
+
+// Detached lists the files of the disks that steps took out of a VM and kept.
+func Detached(done []core.Applied) []string {
+	files := []string{}
+	for _, applied := range done {
+		s, _ := applied.Step.(step.Reconfigure)
+		detached, _ := s.RemovedDisks()
+		for _, disk := range detached {
+			files = append(files, append(site.FileChain(disk.GetVirtualDevice().Backing), "")[0])
+		}
+	}
+	return files
+}

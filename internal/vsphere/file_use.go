@@ -1,0 +1,202 @@
+package vsphere
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/vmware/govmomi/fault"
+	"github.com/vmware/govmomi/vim25/methods"
+	"github.com/vmware/govmomi/vim25/mo"
+	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/site"
+)
+
+// watchedProperties show that a VM's files may have changed. The server sends no updates of layoutEx itself.
+const watchedProperties = "datastore runtime.connectionState runtime.powerState config.changeVersion rootSnapshot"
+
+// fileWatch keeps one index of the VMs' files for a login. Each look asks the server which VMs have changed
+// since the last, and reads just those again. So it is as fresh as a whole listing, at the cost of one request.
+type fileWatch struct {
+	mu        sync.Mutex
+	collector ref
+	version   string
+	vms       map[ref]*watchedVM
+	index     *site.FileIndex
+}
+
+type watchedVM struct {
+	datastores []ref
+	connected  bool
+	// changed is set once it has changed under the watch. Its layout may then trail its devices.
+	changed bool
+	// readWith is the properties that the index has of it, or empty if that is out of date.
+	readWith string
+}
+
+func (c *Client) fileUse(ctx context.Context, q site.FileUse) (*site.FileIndex, error) {
+	w := &c.files
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	err := c.catchUp(ctx, w)
+	// A collector dies with a login that expires, and a lost reply may have held updates.
+	for attempt := 1; err != nil && attempt < readAttempts; attempt++ {
+		if !passing(err) && !fault.Is(err, &types.ManagedObjectNotFound{}) {
+			break
+		}
+		err = c.catchUp(ctx, w)
+	}
+	if err == nil {
+		err = c.fillIndex(ctx, w, q)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list the VMs and their files: %w", err)
+	}
+	return w.index, nil
+}
+
+// startWatch leaves its view and its collector for the logout to destroy.
+func (c *Client) startWatch(ctx context.Context, w *fileWatch) error {
+	view, err := methods.CreateContainerView(ctx, c.read, &types.CreateContainerView{
+		This: *c.content.ViewManager, Container: c.content.RootFolder,
+		Type: []string{"VirtualMachine"}, Recursive: true,
+	})
+	if err != nil {
+		return err
+	}
+	create := types.CreatePropertyCollector{This: c.content.PropertyCollector}
+	collector, err := methods.CreatePropertyCollector(ctx, c.read, &create)
+	if err != nil {
+		return err
+	}
+	members := []types.BaseSelectionSpec{&types.TraversalSpec{Type: "ContainerView", Path: "view"}}
+	filter := types.CreateFilter{This: collector.Returnval, Spec: types.PropertyFilterSpec{
+		PropSet:   []types.PropertySpec{properties("VirtualMachine", watchedProperties)},
+		ObjectSet: []types.ObjectSpec{{Obj: view.Returnval, Skip: new(true), SelectSet: members}},
+	}}
+	if _, err := methods.CreateFilter(ctx, tripper(c.send), &filter); err != nil {
+		return err
+	}
+	w.collector, w.version, w.vms, w.index = collector.Returnval, "", map[ref]*watchedVM{}, new(site.FileIndex)
+	return nil
+}
+
+// catchUp takes all updates so far. After an error the next call starts over.
+func (c *Client) catchUp(ctx context.Context, w *fileWatch) error {
+	if w.collector.Value == "" {
+		if err := c.startWatch(ctx, w); err != nil {
+			return err
+		}
+	}
+	for {
+		response, err := methods.WaitForUpdatesEx(ctx, tripper(c.send), &types.WaitForUpdatesEx{
+			This: w.collector, Version: w.version,
+			Options: &types.WaitOptions{MaxWaitSeconds: new(int32(0)), MaxObjectUpdates: pageSize},
+		})
+		if err != nil {
+			w.collector = ref{}
+			return err
+		}
+		updates := response.Returnval
+		if updates == nil {
+			return nil
+		}
+		w.version = updates.Version
+		for _, filter := range updates.FilterSet {
+			for _, update := range filter.ObjectSet {
+				w.apply(update)
+			}
+		}
+		if !core.Or(updates.Truncated, false) {
+			return nil
+		}
+	}
+}
+
+func (w *fileWatch) apply(update types.ObjectUpdate) {
+	if update.Kind == types.ObjectUpdateKindLeave {
+		delete(w.vms, update.Obj)
+		w.index.Remove(update.Obj)
+		return
+	}
+	vm := core.Copy(w.vms[update.Obj])
+	vm.changed, vm.readWith = update.Kind == types.ObjectUpdateKindModify, ""
+	for _, change := range update.ChangeSet {
+		switch change.Name {
+		case "datastore":
+			list, _ := change.Val.(types.ArrayOfManagedObjectReference)
+			vm.datastores = list.ManagedObjectReference
+		case "runtime.connectionState":
+			vm.connected = change.Val == types.VirtualMachineConnectionStateConnected
+		}
+	}
+	w.vms[update.Obj] = vm
+}
+
+// fillIndex reads the VMs that the query needs. The server ties a VM to the datastores
+// of its disks, but need not for an image in a drive, nor while the VM is orphaned.
+func (c *Client) fillIndex(ctx context.Context, w *fileWatch, q site.FileUse) error {
+	ids := strings.Fields(q.Datastores)
+	asked := func(store ref) bool { return slices.Contains(ids, store.Value) }
+	var byLayout, byDevices []ref
+	for self, vm := range w.vms {
+		switch {
+		case vm.readWith == site.DeviceProperties:
+		case q.Images || vm.changed || !vm.connected:
+			byDevices = append(byDevices, self)
+		case vm.readWith == "" && slices.ContainsFunc(vm.datastores, asked):
+			byLayout = append(byLayout, self)
+		}
+	}
+	untrusted, err := c.indexVMs(ctx, w, byLayout, site.LayoutProperties)
+	if err == nil {
+		_, err = c.indexVMs(ctx, w, append(byDevices, untrusted...), site.DeviceProperties)
+	}
+	return err
+}
+
+// indexVMs returns the VMs that it has left out, since their layout is not enough.
+func (c *Client) indexVMs(ctx context.Context, w *fileWatch, vms []ref, paths string) ([]ref, error) {
+	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties("VirtualMachine", paths)}}
+	slices.SortFunc(vms, site.ByAge)
+	for _, vm := range vms {
+		filter.ObjectSet = append(filter.ObjectSet, types.ObjectSpec{Obj: vm})
+	}
+	untrusted := map[ref]bool{}
+	err := c.retrieve(ctx, filter, pageSize, func(object types.ObjectContent) error {
+		var vm mo.VirtualMachine
+		exists, err := load(withoutFaults(object), &vm)
+		switch {
+		case !exists || err != nil:
+		case paths == site.LayoutProperties && !site.HasLayout(&vm):
+			untrusted[object.Obj] = true
+		default:
+			w.index.Put(&vm)
+			w.vms[object.Obj].readWith = paths
+		}
+		return err
+	})
+	return slices.Collect(maps.Keys(untrusted)), err
+}
+
+// requireUnshared fails if another VM has a disk of a VM, or of a vApp's members.
+func (c *Client) requireUnshared(ctx context.Context, entity ref) (err error) {
+	group := []ref{entity}
+	if entity.Type == "VirtualApp" {
+		group, err = c.vmsBelow(ctx, site.VMsBelow{Container: entity})
+		if err != nil {
+			return err
+		}
+	}
+	index, err := c.fileUse(ctx, site.FileUse{Images: true})
+	if err == nil && index.SharesDisk(group) {
+		return errors.New("another VM has come to use one of its disks. Detach it there, and run the task again")
+	}
+	return err
+}
