@@ -2,6 +2,7 @@ package recording
 
 import (
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -9,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
+	"plumb.vmware/internal/core"
 	"plumb.vmware/tests/rig"
 )
 
@@ -34,9 +36,9 @@ func given(value any) any {
 	return kept
 }
 
-// describedPortGroup is a task with all that a result says of a port group, but for what it inherits: to give such a
-// value would make it the port group's own.
-func describedPortGroup(r *rig.Rig, task options) options {
+// describedPortGroup is a task with all that a result says of a port group, but for the settings that the server marks
+// as inherited: to give such a value would make it the port group's own.
+func describedPortGroup(r *rig.Rig, task options, inherited map[string]bool) options {
 	group := given(r.Must("vsphere_portgroup", task).Get("portgroup")).(options)
 	described := maps.Clone(task)
 	keys := []any{
@@ -48,19 +50,56 @@ func describedPortGroup(r *rig.Rig, task options) options {
 			described[key.(string)] = value
 		}
 	}
-	for _, change := range r.DryRun("vsphere_portgroup", described).Changes {
-		require.Equal(r.T, "inherited", change.Before, "%v would change: %v", task, change)
-		if policy, setting, isPart := strings.Cut(change.Path, "."); isPart {
-			delete(described[policy].(options), setting)
-		} else {
-			described[policy] = "inherited"
-		}
-		if change.Path == "vlan_id" {
-			delete(described, "vlan_trunk")
-			delete(described, "vlan_private")
+	for path, isInherited := range inherited {
+		policy, setting, _ := strings.Cut(path, ".")
+		if part, ok := described[policy].(options); ok && isInherited {
+			delete(part, setting)
+		} else if isInherited {
+			delete(described, path)
 		}
 	}
 	return described
+}
+
+func inheritedByStandard(own types.HostNetworkPolicy) map[string]bool {
+	security, teaming := core.Copy(own.Security), core.Copy(own.NicTeaming)
+	return map[string]bool{
+		"security.promiscuous_mode":         security.AllowPromiscuous == nil,
+		"security.forged_transmits":         security.ForgedTransmits == nil,
+		"security.mac_changes":              security.MacChanges == nil,
+		"teaming.load_balancing":            teaming.Policy == "",
+		"teaming.notify_switches":           teaming.NotifySwitches == nil,
+		"teaming.failback":                  teaming.RollingOrder == nil,
+		"teaming.network_failure_detection": core.Copy(teaming.FailureCriteria).CheckBeacon == nil,
+		"teaming.active_adapters":           teaming.NicOrder == nil,
+		"teaming.standby_adapters":          teaming.NicOrder == nil,
+	}
+}
+
+func inheritedByDistributed(own *types.VMwareDVSPortSetting) map[string]bool {
+	teaming := core.Copy(own.UplinkTeamingPolicy)
+	policies := map[string]types.BaseInheritablePolicy{
+		"teaming.load_balancing":            teaming.Policy,
+		"teaming.notify_switches":           teaming.NotifySwitches,
+		"teaming.failback":                  teaming.RollingOrder,
+		"teaming.inbound_policy":            teaming.ReversePolicy,
+		"teaming.network_failure_detection": core.Copy(teaming.FailureCriteria).CheckBeacon,
+		"teaming.active_adapters":           teaming.UplinkPortOrder,
+		"teaming.standby_adapters":          teaming.UplinkPortOrder,
+	}
+	for name, shaping := range map[string]*types.DVSTrafficShapingPolicy{
+		"in_traffic_shaping": core.Copy(own.InShapingPolicy), "out_traffic_shaping": core.Copy(own.OutShapingPolicy),
+	} {
+		policies[name+".enabled"], policies[name+".burst_size"] = shaping.Enabled, shaping.BurstSize
+		policies[name+".average_bandwidth"] = shaping.AverageBandwidth
+		policies[name+".peak_bandwidth"] = shaping.PeakBandwidth
+	}
+	vlan := own.Vlan == nil || own.Vlan.GetVmwareDistributedVirtualSwitchVlanSpec().Inherited
+	inherited := map[string]bool{"vlan_id": vlan, "vlan_trunk": vlan, "vlan_private": vlan}
+	for path, policy := range policies {
+		inherited[path] = reflect.ValueOf(policy).IsNil() || policy.GetInheritablePolicy().Inherited
+	}
+	return inherited
 }
 
 func checkStandardNetworks(r *rig.Rig) {
@@ -77,7 +116,7 @@ func checkStandardNetworks(r *rig.Rig) {
 		for _, group := range host.Config.Network.Portgroup {
 			spec := group.Spec
 			task := options{"portgroup_name": spec.Name, "switch_name": spec.VswitchName, "hosts": []any{host.Name}}
-			described := describedPortGroup(r, task)
+			described := describedPortGroup(r, task, inheritedByStandard(spec.Policy))
 			require.EqualValues(r.T, spec.VlanId, described["vlan_id"])
 			r.Unchanged("vsphere_portgroup", described)
 		}
@@ -90,9 +129,11 @@ func checkDistributedNetworks(r *rig.Rig) {
 		switches[dvs.Self] = plainName.Replace(dvs.Name)
 	}
 	for _, group := range rig.All[mo.DistributedVirtualPortgroup](r) {
-		r.Unchanged("vsphere_portgroup", describedPortGroup(r, options{
+		task := options{
 			"portgroup_name": plainName.Replace(group.Name), "switch_name": switches[*group.Config.DistributedVirtualSwitch],
-		}))
+		}
+		inherited := inheritedByDistributed(group.Config.DefaultPortConfig.(*types.VMwareDVSPortSetting))
+		r.Unchanged("vsphere_portgroup", describedPortGroup(r, task, inherited))
 	}
 }
 
