@@ -115,15 +115,22 @@ func (vm *VM) Setting(key string) string {
 }
 
 // Addresses returns the first routable address of each family that the guest reports on a virtual NIC.
-// The guest's own idea of its main address may be a container bridge, and counts only if a NIC has it.
+// The guest's own idea of its main address may be a container bridge, and counts only if a NIC has it,
+// or if Tools ties no address at all to a NIC, as in nested ESXi.
 func Addresses(guest types.GuestInfo) (v4, v6 string) {
-	nics := slices.SortedStableFunc(slices.Values(guest.Net), func(a, b types.GuestNicInfo) int {
+	nics := slices.DeleteFunc(slices.Clone(guest.Net), func(nic types.GuestNicInfo) bool {
+		return nic.DeviceConfigId <= 0 || len(NICAddresses(nic)) == 0
+	})
+	slices.SortStableFunc(nics, func(a, b types.GuestNicInfo) int {
 		return cmp.Compare(a.DeviceConfigId, b.DeviceConfigId)
 	})
+	if len(nics) == 0 {
+		nics = []types.GuestNicInfo{{IpAddress: []string{guest.IpAddress}}}
+	}
 	for _, nic := range nics {
 		for _, text := range NICAddresses(nic) {
 			address, err := netip.ParseAddr(text)
-			if err != nil || nic.DeviceConfigId <= 0 || !address.IsGlobalUnicast() {
+			if err != nil || !address.IsGlobalUnicast() {
 				continue
 			}
 			family := &v6

@@ -34,7 +34,7 @@ func (c *Client) entityProperties() []types.PropertySpec {
 		return specs
 	}
 	return append(specs,
-		properties("ClusterComputeResource", "configuration.drsConfig"),
+		properties("ClusterComputeResource", "configurationEx"), // no path leads into a derived type
 		properties("VirtualApp", "parentFolder parentVApp"),
 		properties("StoragePod", "podStorageDrsEntry.storageDrsConfig.podConfig"),
 	)
@@ -71,8 +71,8 @@ func entityOf(object types.ObjectContent) *site.Entity {
 			e.Usable = e.Usable && (!value || p.Name != "runtime.inMaintenanceMode")
 		case types.HostSystemConnectionState:
 			e.Usable = e.Usable && value == types.HostSystemConnectionStateConnected
-		case types.ClusterDrsConfigInfo:
-			e.Automatic = core.Or(value.Enabled, false)
+		case types.ClusterConfigInfoEx:
+			e.Automatic = core.Or(value.DrsConfig.Enabled, false)
 		case types.StorageDrsPodConfigInfo:
 			e.Automatic = value.Enabled
 		case types.OpaqueNetworkSummary:

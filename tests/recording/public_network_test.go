@@ -143,7 +143,10 @@ func checkNetworkWrites(r *rig.Rig) {
 		r.Converge("vsphere_portgroup", task)
 		_, setting := r.DVPortGroup("rehearsed")
 		require.EqualValues(r.T, 3001, setting.Vlan.(*types.VmwareDistributedVirtualSwitchVlanIdSpec).VlanId)
-		task["security"] = options{"promiscuous_mode": true, "mac_learning": options{"enabled": true, "limit": 8}}
+		task["security"] = options{"promiscuous_mode": true}
+		if setting.MacManagementPolicy != nil {
+			task["mac_learning"] = options{"enabled": true, "limit": 8}
+		}
 		r.Converge("vsphere_portgroup", task)
 		task["state"] = "absent"
 		r.Converge("vsphere_portgroup", task)

@@ -84,29 +84,31 @@ func checkRecording(t *testing.T, load lab.Options) lab.Mode {
 	return site.Mode
 }
 
-// specsOf returns the spec of every VM that has one.
-func specsOf(listing rig.Result) (specs []any) {
-	guests, _ := listing.Get("guests").([]any)
-	for _, guest := range guests {
-		if spec, ok := guest.(options)["spec"].(options); ok {
-			specs = append(specs, spec)
+// specsOf returns the spec of each VM that the server reaches. Of the others, the listing must warn.
+func specsOf(r *rig.Rig, listing rig.Result, vms []mo.VirtualMachine) (specs []any) {
+	byID := map[any]any{}
+	for _, guest := range listing.Get("guests").([]any) {
+		byID[guest.(options)["instance"].(options)["moid"]] = guest.(options)["spec"]
+	}
+	for _, vm := range vms {
+		if vm.Config == nil || vm.Runtime.ConnectionState != types.VirtualMachineConnectionStateConnected {
+			require.NotEmpty(r.T, listing.Warnings)
+			continue
 		}
+		require.NotNil(r.T, byID[vm.Self.Value], "%s is not listed", vm.Name)
+		specs = append(specs, byID[vm.Self.Value])
 	}
 	return specs
 }
 
 func checkSpecs(r *rig.Rig) {
 	vms, listing := rig.All[mo.VirtualMachine](r), r.Must("esxi_guest_info", options{})
-	specs := specsOf(listing)
-	configured := slices.DeleteFunc(slices.Clone(vms), func(vm mo.VirtualMachine) bool {
-		return vm.Config == nil || vm.Runtime.ConnectionState != types.VirtualMachineConnectionStateConnected
-	})
-	require.GreaterOrEqual(r.T, len(specs), len(configured))
+	specs := specsOf(r, listing, vms)
 	results := []rig.Result{listing}
 	for _, spec := range specs {
-		settings, _ := spec.(options)["advanced_settings"].(options)
-		for key := range settings {
-			assert.NotRegexp(r.T, serverWritten, key)
+		settings, _ := spec.(options)["advanced_settings"].([]any)
+		for _, setting := range settings {
+			assert.NotRegexp(r.T, serverWritten, setting.(options)["key"])
 		}
 	}
 	for _, run := range []func(string, any) rig.Result{r.DryRun, r.Run} {

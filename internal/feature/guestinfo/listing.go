@@ -65,6 +65,9 @@ func (o *Options) List(f *core.Facts) (Listing, error) {
 	finished := func(vm *site.VM) bool { return vm.Setting(guest.UnfinishedKey) == "" }
 	l.warn("the creation of these has not ended, so esxi_guest would finish it",
 		slices.DeleteFunc(slices.Clone(vms), finished))
+	reachable := func(vm *site.VM) bool { return vm.Reachable() == nil }
+	l.warn("vCenter cannot reach these, so they are shown as it last saw them, and esxi_guest refuses them for now",
+		slices.DeleteFunc(slices.Clone(vms), reachable))
 	return l, nil
 }
 

@@ -95,8 +95,9 @@ func (pl *planner) placesByHand(cluster *site.Entity) bool {
 	if cluster == nil || cluster.Ref.Type != "ClusterComputeResource" {
 		return false
 	}
-	read, _ := site.Read[mo.ClusterComputeResource](pl.f, cluster.Ref, "configuration.drsConfig")
-	return read != nil && read.Configuration.DrsConfig.DefaultVmBehavior == types.DrsBehaviorManual
+	read, _ := site.Read[mo.ClusterComputeResource](pl.f, cluster.Ref, "configurationEx")
+	config, _ := core.Copy(read).ConfigurationEx.(*types.ClusterConfigInfoEx)
+	return config != nil && config.DrsConfig.DefaultVmBehavior == types.DrsBehaviorManual
 }
 
 func (pl *planner) datastore(host site.Ref, place step.Place, source *node) (*site.Entity, error) {
