@@ -125,7 +125,7 @@ func TestWhatIsUnknownIsSkippedAndNamed(t *testing.T) {
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "pom.xml"), []byte("<project/>"), 0o600))
 	r := rig.New(t, lab.Options{Load: dir})
 	notes := strings.Join(r.Lab.Notes(), "\n")
-	for _, skipped := range []string{"Teleporter", "VirtualQuantumCard", "VirtualMachine.aura", "FutureBacking", "pom.xml"} {
+	for _, skipped := range []string{"Teleporter", "QuantumCard", "VirtualMachine.aura", "FutureBacking", "pom.xml"} {
 		assert.Contains(t, notes, skipped)
 	}
 	checkSpecs(r)
@@ -191,4 +191,20 @@ func TestADamagedOrForeignFolderIsRefused(t *testing.T) {
 		_, err := lab.Start(load)
 		assert.ErrorContains(t, err, want)
 	}
+}
+
+func TestAGuestKeepsItsNameAndAddress(t *testing.T) {
+	t.Parallel()
+	const card = `<device xsi:type="VirtualVmxnet3"><key>4000</key><controllerKey>100</controllerKey>
+		<backing xsi:type="VirtualEthernetCardNetworkBackingInfo"><deviceName>VM Network</deviceName></backing>
+		<connectable><startConnected>true</startConnected><connected>true</connected></connectable>
+		<unitNumber>7</unitNumber><addressType>assigned</addressType>
+		<macAddress>00:50:56:80:00:01</macAddress></device>`
+	guest := property("guest", "GuestInfo", `<toolsRunningStatus>guestToolsRunning</toolsRunningStatus>
+		<hostName>db.example.com</hostName><net><macAddress>00:50:56:80:00:01</macAddress><ipConfig><ipAddress>
+		<ipAddress>192.0.2.7</ipAddress><prefixLength>24</prefixLength></ipAddress></ipConfig></net>`)
+	r := rig.New(t, lab.Options{Load: folderOf(t, running(machine("vm-1", "db", "host-7", card, "", guest)))})
+	r.Must("esxi_guest", `{name: db, hardware: {num_cpus: 4}, allow_power_cycling: true, wait_for_ip_address: true}`)
+	assert.Equal(t, "192.0.2.7", r.VM("db").Guest.IpAddress)
+	assert.Equal(t, "db.example.com", r.VM("db").Guest.HostName)
 }

@@ -130,7 +130,8 @@ func checkDistributedNetworks(r *rig.Rig) {
 	}
 	for _, group := range rig.All[mo.DistributedVirtualPortgroup](r) {
 		task := options{
-			"portgroup_name": plainName.Replace(group.Name), "switch_name": switches[*group.Config.DistributedVirtualSwitch],
+			"portgroup_name": plainName.Replace(group.Name),
+			"switch_name":    switches[*group.Config.DistributedVirtualSwitch],
 		}
 		inherited := inheritedByDistributed(group.Config.DefaultPortConfig.(*types.VMwareDVSPortSetting))
 		r.Unchanged("vsphere_portgroup", describedPortGroup(r, task, inherited))

@@ -135,7 +135,7 @@ func checkSpecs(r *rig.Rig) {
 }
 
 var (
-	serverWritten = regexp.MustCompile(`(?i)^(featMask\.|hostCPUID\.|cloneprep\.|sched\.mem\.pshare\.salt$|machine\.id$)`)
+	serverWritten = regexp.MustCompile(`(?i)^(featMask|hostCPUID|cloneprep)\.|pshare\.salt$|^machine\.id$`)
 	secretSetting = regexp.MustCompile(`(?i)(userdata|vendordata|metadata|ovfEnv|machine\.id|passw(or)?d)$`)
 	longRun       = regexp.MustCompile(`[A-Za-z0-9+/]{40}`)
 )
@@ -173,7 +173,8 @@ func checkVMWrites(r *rig.Rig) {
 		name, before := vms[i].Name, r.VM(vms[i].Name)
 		r.T.Logf("writing to %s", name)
 		r.Converge("esxi_guest", options{
-			"name": name, "annotation": "rehearsed", "allow_power_cycling": r.Mode == lab.Free, "force": r.Mode == lab.Free,
+			"name": name, "annotation": "rehearsed",
+			"allow_power_cycling": r.Mode == lab.Free, "force": r.Mode == lab.Free,
 		})
 		require.Equal(r.T, "rehearsed", r.VM(name).Config.Annotation)
 		require.Equal(r.T, before.Runtime.PowerState, r.VM(name).Runtime.PowerState)

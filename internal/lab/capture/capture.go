@@ -209,7 +209,8 @@ func (r *reader) write(object types.ObjectContent) error {
 				browsers = append(browsers, value)
 			}
 		}
-		kept.PropSet = append(kept.PropSet, types.DynamicProperty{Name: property.Name, Val: r.scrubber.scrub(property.Val)})
+		property.Val = r.scrubber.scrub(property.Val)
+		kept.PropSet = append(kept.PropSet, property)
 	}
 	if err := r.folder.write(kept); err != nil {
 		return err

@@ -14,8 +14,9 @@ const LeftOut = "(left out)"
 var (
 	// secretName matches the name of a setting or custom attribute whose value is left out, whatever it is.
 	secretName = regexp.MustCompile(`(?i)user-?_?data|vendor-?_?data|meta-?_?data|ovfenv|ignition|config\.data` +
-		`|cloud-?_?(init|config)|passw|passphrase|pwd|(^|[^a-z])(pass|psk|pin_?code)($|[^a-z])|secret|token|credential` +
-		`|private|licen[sc]e|key$|keysafe|^encryption\.|^machine\.id$|^plumb\.(seed|customized)$`)
+		`|cloud-?_?(init|config)|passw|passphrase|pwd|(^|[^a-z])(pass|psk|pin_?code)($|[^a-z])|secret|token` +
+		`|credential|private|licen[sc]e|key$|keysafe|^encryption\.|^machine\.id$` +
+		`|^plumb\.(seed|customized)$`)
 	// harmlessName matches those of them that say how a secret is encoded, or what a password must be like.
 	harmlessName = regexp.MustCompile(`(?i)\.encoding$|^Security\.Password`)
 

@@ -85,7 +85,8 @@ func (s *settings) readTrust(getenv func(string) string) error {
 	}
 	if text := getenv("VMWARE_THUMBPRINT"); text != "" {
 		_, digits, _ := strings.Cut(text, "=") // as openssl prints it
-		digest, err := hex.DecodeString(strings.Join(strings.Fields(strings.ReplaceAll(cmp.Or(digits, text), ":", " ")), ""))
+		pairs := strings.Fields(strings.ReplaceAll(cmp.Or(digits, text), ":", " "))
+		digest, err := hex.DecodeString(strings.Join(pairs, ""))
 		if err != nil || len(digest) != sha1.Size && len(digest) != sha256.Size {
 			return errors.New("VMWARE_THUMBPRINT must be the SHA-256 or SHA-1 digest of the certificate, in hex")
 		}

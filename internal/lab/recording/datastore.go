@@ -68,7 +68,7 @@ func (r *Recording) datastoreNamed(name string) *storage.Datastore {
 
 func (r *Recording) mount(ds *storage.Datastore, recorded *mo.Datastore) {
 	for _, host := range all[mo.HostSystem](r) {
-		i := slices.IndexFunc(recorded.Host, func(mount types.DatastoreHostMount) bool { return mount.Key == host.Self })
+		i := slices.IndexFunc(recorded.Host, func(m types.DatastoreHostMount) bool { return m.Key == host.Self })
 		if i >= 0 || slices.Contains(host.Datastore, ds.Self) {
 			storage.Mount(r.lab, ds, kernel.Get[*mo.HostSystem](r.lab, host.Self))
 		}

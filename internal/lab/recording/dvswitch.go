@@ -25,7 +25,8 @@ func (r *Recording) makeUpPortgroup(ref vim.Ref, switchUUID string, host *mo.Hos
 	}
 	r.noteMadeUp(ref.Type, ref.Value)
 	r.lab.Reserve(ref)
-	_, f := networking.AddDVPortgroup(r.lab, switches[i], types.DVPortgroupConfigSpec{Name: ref.Value, Type: "ephemeral"})
+	spec := types.DVPortgroupConfigSpec{Name: ref.Value, Type: "ephemeral"}
+	_, f := networking.AddDVPortgroup(r.lab, switches[i], spec)
 	return vim.AsError(f)
 }
 

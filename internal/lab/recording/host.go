@@ -22,7 +22,8 @@ func (r *Recording) overlayHost(host, recorded *mo.HostSystem) {
 	host.Capability = cmp.Or(recorded.Capability, host.Capability)
 	host.Summary.QuickStats = recorded.Summary.QuickStats
 	config := cmp.Or(recorded.Config, &types.HostConfigInfo{})
-	if network := config.Network; network != nil && len(network.Pnic)+len(network.Vswitch)+len(network.ProxySwitch) > 0 {
+	network := config.Network
+	if network != nil && len(network.Pnic)+len(network.Vswitch)+len(network.ProxySwitch) > 0 {
 		completeSwitches(network)
 	} else {
 		config.Network, config.VirtualNicManagerInfo = nil, nil

@@ -91,5 +91,5 @@ func noInventory(dir string, entries []os.DirEntry) error {
 			}
 		}
 	}
-	return fmt.Errorf("%s is not a recording: it holds no datacenter, host, VM or other inventory. %s", dir, howToRecord)
+	return fmt.Errorf("%s is not a recording: it holds no datacenter, host or VM. %s", dir, howToRecord)
 }

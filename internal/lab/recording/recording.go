@@ -59,11 +59,11 @@ func (r *Recording) Mode(asked kernel.Mode) (kernel.Mode, error) {
 	isHost := r.content.About.ApiType == "HostAgent"
 	switch {
 	case !isHost && cmp.Or(asked, kernel.VCenter) != kernel.VCenter:
-		return "", fmt.Errorf("%s is a recording of a vCenter, which cannot serve in mode %s: give no mode", r.dir, asked)
+		return "", fmt.Errorf("%s is of a vCenter, which cannot serve in mode %s: give no mode", r.dir, asked)
 	case !isHost:
 		return kernel.VCenter, nil
 	case asked == kernel.VCenter:
-		return "", fmt.Errorf("%s is a recording of a lone host, which cannot serve as a vCenter: give no mode", r.dir)
+		return "", fmt.Errorf("%s is of a lone host, which cannot serve as a vCenter: give no mode", r.dir)
 	case asked != "":
 		return asked, nil
 	}

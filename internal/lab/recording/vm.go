@@ -3,6 +3,7 @@ package recording
 import (
 	"cmp"
 	"fmt"
+	"net/netip"
 	"path"
 	"path/filepath"
 	"slices"
@@ -53,6 +54,7 @@ func (r *Recording) addVM(recorded *mo.VirtualMachine) error {
 	vim.Overlay(&v.Runtime, &recorded.Runtime)
 	vim.Overlay(&v.Capability, &recorded.Capability)
 	v.Guest = cmp.Or(recorded.Guest, v.Guest)
+	keepIdentity(v)
 	if config := recorded.Config; config != nil {
 		config.ChangeVersion = cmp.Or(config.ChangeVersion, v.Config.ChangeVersion)
 		config.Files.VmPathName = v.Config.Files.VmPathName
@@ -65,6 +67,19 @@ func (r *Recording) addVM(recorded *mo.VirtualMachine) error {
 	}
 	r.linkNetworks(v, recorded.Network)
 	return nil
+}
+
+// keepIdentity has a guest report its recorded name and addresses again after a change or a restart.
+func keepIdentity(v *machine.VM) {
+	v.Identity.HostName, v.Identity.Addresses = v.Guest.HostName, map[string][]netip.Prefix{}
+	for _, nic := range v.Guest.Net {
+		for _, ip := range vim.OrZero(nic.IpConfig).IpAddress {
+			if address, err := netip.ParseAddr(ip.IpAddress); err == nil && address.IsGlobalUnicast() {
+				prefix := netip.PrefixFrom(address, int(ip.PrefixLength))
+				v.Identity.Addresses[nic.MacAddress] = append(v.Identity.Addresses[nic.MacAddress], prefix)
+			}
+		}
+	}
 }
 
 func (r *Recording) placement(recorded *mo.VirtualMachine) vm.Placement {
