@@ -50,6 +50,9 @@ func (g *planner) hasResumeFile() bool {
 	if info, _ := core.Ask(g.facts, site.FileAt{Location: at}); info == nil {
 		return false
 	}
+	if g.didMarkResume() {
+		return true
+	}
 	address := step.Address{File: at.File(), DatacenterPath: strings.TrimPrefix(g.vm.Near.Path(at.Datacenter), "/")}
 	text, _ := core.Ask(g.facts, file.Text{Address: address})
 	lines := strings.Fields(text)
@@ -65,10 +68,13 @@ func (g *planner) resumeOwner() string {
 	return config.InstanceUuid + " " + hardware.Fingerprint(config.ChangeVersion, g.vm.Boot())
 }
 
+func (g *planner) didMarkResume() bool {
+	return core.Did(g.facts.Done, func(s step.MarkResume) bool { return s.Set })
+}
+
 // markResume is tried once. A server that will not keep the key on a running VM does not stop the task.
 func (g *planner) markResume() {
-	tried := core.Did(g.facts.Done, func(s step.MarkResume) bool { return s.Set })
-	if g.mayLeaveMark() && !g.resume.present && !tried {
+	if g.mayLeaveMark() && !g.resume.present && !g.didMarkResume() {
 		g.resume.present, g.resume.owner = true, g.resumeOwner()
 		g.plan.Do(step.MarkResume{VM: g.vm.Target(), Set: true, Owner: g.resume.owner})
 	}
