@@ -40,8 +40,10 @@ func together(r *rig.Rig, n int, module string, task func(i int) string) []rig.R
 }
 
 var creations = map[string]string{
-	"blank": `{name: web, guest_id: ubuntu64Guest, datastore: datastore1, state: poweredon, disk: [{size_gb: 1}, {size_gb: 2, datastore: Fast SSD 1}], networks: [{name: VM Network}]}`,
-	"clone": `{name: web, template: golden, state: poweredon, disk: [{size_gb: 9}, {size_gb: 2, datastore: Fast SSD 1}]}`,
+	"blank": `{name: web, guest_id: ubuntu64Guest, datastore: datastore1, state: poweredon, ` +
+		`disk: [{size_gb: 1}, {size_gb: 2, datastore: Fast SSD 1}], networks: [{name: VM Network}]}`,
+	"clone": `{name: web, template: golden, state: poweredon, disk: [{size_gb: 9}, ` +
+		`{size_gb: 2, datastore: Fast SSD 1}]}`,
 }
 
 func requireOneWeb(r *rig.Rig, task string) {
@@ -82,7 +84,8 @@ func TestARivalOvertakesACreationAtEachWrite(t *testing.T) {
 				for _, request := range alone.Must(guest, task).Requests {
 					if seen[request.Method]++; request.Write {
 						t.Run(fmt.Sprint(request.Method, " ", seen[request.Method]), func(t *testing.T) {
-							overtake(rig.New(t, lab.Options{Mode: alone.Mode}), task, request.Method, seen[request.Method])
+							overtake(rig.New(t, lab.Options{Mode: alone.Mode}), task, request.Method,
+								seen[request.Method])
 						})
 					}
 				}
@@ -93,7 +96,9 @@ func TestARivalOvertakesACreationAtEachWrite(t *testing.T) {
 
 func overtake(r *rig.Rig, task, method string, nth int) {
 	rival := make(chan rig.Result, 1)
-	r.Lab.Inject(lab.Fault{Method: method, Nth: nth, Before: func() { rival <- r.Invoke(r.T.Context(), guest, r.Args(task)) }})
+	r.Lab.Inject(lab.Fault{
+		Method: method, Nth: nth, Before: func() { rival <- r.Invoke(r.T.Context(), guest, r.Args(task)) },
+	})
 	r.Must(guest, task)
 	require.Len(r.T, rival, 1)
 	result := <-rival
@@ -156,7 +161,10 @@ func strangers(r *rig.Rig) (turnOver func()) {
 		if n++; last != nil {
 			r.Await(last.Destroy(ctx))
 		}
-		spec := types.VirtualMachineConfigSpec{Name: fmt.Sprint("stranger", n), GuestId: "otherGuest", Files: &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"}}
+		spec := types.VirtualMachineConfigSpec{
+			Name: fmt.Sprint("stranger", n), GuestId: "otherGuest",
+			Files: &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"},
+		}
 		task, err := folder.CreateVM(ctx, spec, pool, nil)
 		require.NoError(r.T, err)
 		info, err := task.WaitForResult(ctx)

@@ -30,7 +30,8 @@ func TestEveryState(t *testing.T) {
 		r.Converge(guest, web(`state: shutdown-guest, hardware: {num_cpus: 2}`))
 		require.False(t, r.VM("web").Running())
 		r.Converge(guest, web(on+`, hardware: {num_cpus: 3}`))
-		require.Equal(t, false, r.Converge(guest, web(`state: PoweredOff, hardware: {num_cpus: 1}`)).Get("power_cycled"))
+		require.Equal(t, false, r.Converge(guest,
+			web(`state: PoweredOff, hardware: {num_cpus: 1}`)).Get("power_cycled"))
 		require.False(t, r.VM("web").Running())
 		requireWarning(t, r.Unchanged(guest, web(`wait_for_ip_address: true`)), "no guest to wait for")
 		r.Converge(guest, web(`state: absent`))
@@ -40,7 +41,9 @@ func TestEveryState(t *testing.T) {
 func TestHotAddMakesNoPowerCall(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must(guest, web(running+`hardware: {num_cpus: 2, hotadd_cpu: true, hotadd_memory: true}`))
-		result := r.Converge(guest, web(`allow_power_cycling: true, hardware: {num_cpus: "4", memory_mb: 2048, cpu_limit: 900, mem_shares: 50}, advanced_settings: {guestinfo.role: db}`))
+		result := r.Converge(guest, web(`allow_power_cycling: true, `+
+			`hardware: {num_cpus: "4", memory_mb: 2048, cpu_limit: 900, mem_shares: 50}, `+
+			`advanced_settings: {guestinfo.role: db}`))
 		require.Equal(t, []string{"ReconfigVM_Task"}, result.Writes())
 		require.Equal(t, 1, boots(r))
 		require.EqualValues(t, 4, r.VM("web").Config.Hardware.NumCPU)
@@ -56,7 +59,8 @@ const resize = `allow_power_cycling: true, hardware: {num_cpus: 2}`
 func TestRestartNeedsConsentAndHappensOnce(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must(guest, web(running))
-		r.Refused(guest, web(`annotation: x, hardware: {num_cpus: 2}`), "hardware.num_cpus (CPU hot add is off)", "allow_power_cycling")
+		r.Refused(guest, web(`annotation: x, hardware: {num_cpus: 2}`), "hardware.num_cpus (CPU hot add is off)",
+			"allow_power_cycling")
 		task := web(resize + `, guest_id: debian12_64Guest, disk: [{size_gb: 9}]`)
 		dry := r.DryRun(guest, task)
 		require.Equal(t, true, dry.Get("power_cycled"))
@@ -119,7 +123,8 @@ func TestGuestWithoutTools(t *testing.T) {
 		require.Nil(t, r.Converge(guest, web(cloned+`state: poweredon`)).Get("instance.ipv4"))
 		r.Refused(guest, web(resize), "VMware Tools is not running", "force")
 		r.Refused(guest, web(`state: shutdownguest`), "VMware Tools is not running")
-		require.Contains(t, r.Run(guest, web(`wait_for_ip_address: true, wait_for_ip_address_timeout: 0`)).Msg, "guestToolsNotRunning")
+		require.Contains(t, r.Run(guest, web(`wait_for_ip_address: true, wait_for_ip_address_timeout: 0`)).Msg,
+			"guestToolsNotRunning")
 		r.Converge(guest, web(`state: absent, force: true`))
 	})
 }
@@ -151,7 +156,8 @@ func TestToolsThatNeverStart(t *testing.T) {
 
 	r.Lab.SetGuest("web", lab.Guest{ToolsStopped: true, Uptime: time.Hour})
 	r.Refused(guest, web(resize), "VMware Tools is not running", "force")
-	require.Len(t, rig.Sent[types.PowerOffVM_Task](r.Converge(guest, web(resize+`, shutdown_timeout: 1, force: true`))), 1)
+	require.Len(t, rig.Sent[types.PowerOffVM_Task](r.Converge(guest,
+		web(resize+`, shutdown_timeout: 1, force: true`))), 1)
 	require.True(t, r.VM("web").Running())
 }
 
@@ -178,7 +184,9 @@ func TestPowerComesBackWhenAStepFails(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, web(running))
 	// The first reconfiguration only leaves the note that the VM is to be running.
-	r.Lab.Inject(lab.Fault{Method: "ReconfigVM_Task", Nth: 2, Fail: &types.InvalidArgument{InvalidProperty: "spec.numCPUs"}})
+	r.Lab.Inject(lab.Fault{
+		Method: "ReconfigVM_Task", Nth: 2, Fail: &types.InvalidArgument{InvalidProperty: "spec.numCPUs"},
+	})
 	result := r.Run(guest, web(resize))
 	require.Contains(t, result.Msg, "spec.numCPUs")
 	require.Empty(t, result.Changes)
@@ -191,7 +199,9 @@ func TestSettingThatDoesNotStickFailsByName(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, web(cloned))
 	r.Lab.Inject(lab.Fault{Method: "ReconfigVM_Task", After: func() {
-		r.Reconfigure("web", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "vmx.odd", Value: ""}}})
+		r.Reconfigure("web", types.VirtualMachineConfigSpec{
+			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "vmx.odd", Value: ""}},
+		})
 	}})
 	result := r.Run(guest, web(`annotation: kept, advanced_settings: {vmx.odd: 1}`))
 	require.True(t, result.Failed)
@@ -208,7 +218,8 @@ func TestAddressBelongsToACard(t *testing.T) {
 		require.Equal(t, "172.17.0.1", r.VM("web").Guest.IpAddress)
 		require.NotEqual(t, "172.17.0.1", result.Get("instance.ipv4"))
 		require.Contains(t, result.Get("instance.hw_eth0.ipaddresses"), result.Get("instance.ipv4"))
-		require.Contains(t, r.Run(guest, `{name: lonely, `+running+`wait_for_ip_address_timeout: 1}`).Msg, "reported none on its NICs")
+		require.Contains(t, r.Run(guest, `{name: lonely, `+running+`wait_for_ip_address_timeout: 1}`).Msg,
+			"reported none on its NICs")
 	})
 }
 

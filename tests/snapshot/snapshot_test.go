@@ -45,7 +45,9 @@ func TestTakeKeepsText(t *testing.T) {
 	onEach(t, func(t *testing.T, r *rig.Rig) {
 		const description = "it's \"$HOME\" & <b>\n`id` 100%"
 		for _, name := range []string{"-x", "a/b 50%", "a%2fb", "größe 'x'"} {
-			result := r.Converge(module, map[string]any{"name": vmName, "snapshot_name": name, "description": description})
+			result := r.Converge(module, map[string]any{
+				"name": vmName, "snapshot_name": name, "description": description,
+			})
 			assert.Equal(t, name, result.Get("snapshot_results.current_snapshot.name"))
 		}
 		vm := r.VM(vmName)
@@ -57,7 +59,8 @@ func TestTakeKeepsText(t *testing.T) {
 
 func TestMemoryAndQuiesce(t *testing.T) {
 	onEach(t, func(t *testing.T, r *rig.Rig) {
-		assert.Equal(t, []string{"state"}, r.Converge(module, task("snapshot_name: cold, memory_dump: true, quiesce: true")).Paths())
+		assert.Equal(t, []string{"state"}, r.Converge(module, task("snapshot_name: cold, memory_dump: true, quiesce: "+
+			"true")).Paths())
 		r.Await(machine(r).PowerOn(t.Context()))
 		r.Refused(module, task("snapshot_name: both, memory_dump: true, quiesce: true"), "quiesce", "memory_dump")
 		r.Converge(module, task("snapshot_name: warm, memory_dump: true"))
@@ -143,7 +146,8 @@ func TestRevertSaysWhatHappensToPower(t *testing.T) {
 		assert.Equal(t, "cold*(warm)", r.VM(vmName).SnapshotTree())
 
 		assert.Equal(t, []string{"state"}, r.Change(module, task("snapshot_name: cold, state: revert")).Paths())
-		assert.Contains(t, r.Change(module, task("snapshot_name: warm, state: revert")).Get("diff.0.after"), `power_state: "poweredOn"`)
+		assert.Contains(t, r.Change(module, task("snapshot_name: warm, state: revert")).Get("diff.0.after"),
+			`power_state: "poweredOn"`)
 		r.Refused(module, task("snapshot_name: none, state: revert"), "no such snapshot", `"cold"`)
 	})
 }
@@ -157,7 +161,8 @@ func TestRefusals(t *testing.T) {
 		r.Refused(module, "{name: none, snapshot_name: a}", "no such VM")
 		assert.Len(t, r.Unchanged(module, "{name: none, state: remove_all}").Warnings, 1)
 		if r.Mode == lab.Free {
-			r.Refused(module, task("snapshot_name: a, description: "+strings.Repeat("d", 5000)), "description is too long")
+			r.Refused(module, task("snapshot_name: a, description: "+strings.Repeat("d", 5000)),
+				"description is too long")
 		} else {
 			r.Refused(module, "{name: golden, snapshot_name: a}", "template")
 		}
@@ -177,11 +182,15 @@ func TestRemovalStaysInItsDatacenter(t *testing.T) {
 
 func TestDryRunFollowsEarlierTasks(t *testing.T) {
 	onEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Reconfigure(vmName, types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}}})
+		r.Reconfigure(vmName, types.VirtualMachineConfigSpec{
+			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}},
+		})
 		r.Await(machine(r).PowerOn(t.Context()))
 		tasks := []string{
-			"snapshot_name: a", "snapshot_name: a", "snapshot_name: b, memory_dump: true", "snapshot_name: a, state: revert", "snapshot_name: c",
-			"snapshot_name: b, state: revert", "snapshot_name: b, state: absent", "state: remove_all", "state: remove_all",
+			"snapshot_name: a", "snapshot_name: a", "snapshot_name: b, memory_dump: true",
+			"snapshot_name: a, state: revert", "snapshot_name: c",
+			"snapshot_name: b, state: revert", "snapshot_name: b, state: absent", "state: remove_all",
+			"state: remove_all",
 		}
 		var dry []rig.Result
 		for _, options := range tasks {
@@ -193,7 +202,8 @@ func TestDryRunFollowsEarlierTasks(t *testing.T) {
 		for i, options := range tasks {
 			result := r.Must(module, task(options))
 			assert.Equal(t, result.Changes, dry[i].Changes, "%s: %s", options, dry[i].Msg)
-			for _, key := range []string{"current_snapshot.name", "current_snapshot.parent", "current_snapshot.state", "power_state"} {
+			for _, key := range []string{"current_snapshot.name", "current_snapshot.parent", "current_snapshot.state",
+				"power_state"} {
 				assert.Equal(t, result.Get("snapshot_results."+key), dry[i].Get("snapshot_results."+key), options)
 			}
 		}
