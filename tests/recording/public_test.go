@@ -14,6 +14,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/vmware/govmomi/view"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
 
@@ -157,6 +158,20 @@ func secretSamples(vms []mo.VirtualMachine) map[string]string {
 	return samples
 }
 
+// readVM is rig.VM for a site that is too large to be read whole each time. It is empty for a VM that is missing.
+func readVM(r *rig.Rig, name string) (vm rig.VM) {
+	ctx, kind := r.T.Context(), []string{"VirtualMachine"}
+	all, err := view.NewManager(r.Admin).CreateContainerView(ctx, r.Admin.ServiceContent.RootFolder, kind, true)
+	require.NoError(r.T, err)
+	var named []mo.VirtualMachine
+	require.NoError(r.T, all.Retrieve(ctx, kind, []string{"name"}, &named))
+	if i := slices.IndexFunc(named, func(vm mo.VirtualMachine) bool { return vm.Name == name }); i >= 0 {
+		vm.VirtualMachine = &mo.VirtualMachine{}
+		require.NoError(r.T, all.Properties(ctx, named[i].Self, nil, vm.VirtualMachine))
+	}
+	return vm
+}
+
 // checkVMWrites changes, clones and deletes a few VMs, spread over the list.
 func checkVMWrites(r *rig.Rig) {
 	const tried = 4
@@ -170,33 +185,33 @@ func checkVMWrites(r *rig.Rig) {
 			vm.Runtime.ConnectionState != types.VirtualMachineConnectionStateConnected || strings.Contains(vm.Name, "%")
 	})
 	for i := 0; i < len(vms); i += len(vms)/tried + 1 {
-		name, before := vms[i].Name, r.VM(vms[i].Name)
+		name, before := vms[i].Name, rig.VM{VirtualMachine: &vms[i]}
 		r.T.Logf("writing to %s", name)
 		r.Converge("esxi_guest", options{
 			"name": name, "annotation": "rehearsed",
 			"allow_power_cycling": r.Mode == lab.Free, "force": r.Mode == lab.Free,
 		})
-		require.Equal(r.T, "rehearsed", r.VM(name).Config.Annotation)
-		require.Equal(r.T, before.Runtime.PowerState, r.VM(name).Runtime.PowerState)
+		require.Equal(r.T, "rehearsed", readVM(r, name).Config.Annotation)
+		require.Equal(r.T, before.Runtime.PowerState, readVM(r, name).Runtime.PowerState)
 
 		memory := before.Config.Hardware.MemoryMB + 1024
 		r.Must("esxi_guest", options{"name": name, "state": "poweredoff", "force": true})
 		r.Converge("esxi_guest", options{"name": name, "hardware": options{"memory_mb": memory}})
-		require.Equal(r.T, memory, r.VM(name).Config.Hardware.MemoryMB)
+		require.Equal(r.T, memory, readVM(r, name).Config.Hardware.MemoryMB)
 
 		// A copy is thin, and so fits where a thick one might not.
 		clone := options{"name": "rehearsed", "template": name, "state": "poweredon", "convert": "thin"}
 		r.Converge("esxi_guest", clone)
-		require.True(r.T, r.VM("rehearsed").Running())
-		require.Len(r.T, r.VM("rehearsed").Disks(), len(before.Disks()))
+		require.True(r.T, readVM(r, "rehearsed").Running())
+		require.Len(r.T, readVM(r, "rehearsed").Disks(), len(before.Disks()))
 		r.Converge("esxi_snapshot", options{"name": "rehearsed", "snapshot_name": "first"})
-		require.NotNil(r.T, r.VM("rehearsed").Snapshot)
+		require.NotNil(r.T, readVM(r, "rehearsed").Snapshot)
 
 		for _, doomed := range []string{"rehearsed", name} {
-			vmx := r.VM(doomed).Config.Files.VmPathName
+			vmx := readVM(r, doomed).Config.Files.VmPathName
 			require.FileExists(r.T, r.Lab.File(vmx))
 			r.Converge("esxi_guest", options{"name": doomed, "state": "absent", "force": true})
-			require.False(r.T, r.HasVM(doomed))
+			require.Nil(r.T, readVM(r, doomed).VirtualMachine)
 			require.NoFileExists(r.T, r.Lab.File(vmx))
 		}
 	}
