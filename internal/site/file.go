@@ -21,6 +21,11 @@ var extentEnding = regexp.MustCompile(`-(` + strings.Join(extentKinds, "|") + `)
 // Descriptor returns the name of the disk whose data a file holds, or else the name itself.
 func Descriptor(name string) string { return extentEnding.ReplaceAllString(name, ".vmdk") }
 
+var deltaEnding = regexp.MustCompile(`-\d{6}\.vmdk$`)
+
+// IsDelta reports whether a descriptor has the name that the server gives a snapshot's.
+func IsDelta(name string) bool { return deltaEnding.MatchString(name) }
+
 // Extents lists the names that the data of a disk may have, given that of its descriptor.
 func Extents(descriptor string) (names []string) {
 	if stem, ok := strings.CutSuffix(descriptor, ".vmdk"); ok {

@@ -137,12 +137,26 @@ func predictFiles(p *core.Plan, before, vm *VM, what string) {
 			}
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(had)) {
-		if _, stays := left[name]; had[name].delta && !stays && vm.Snapshots == nil {
-			PredictNoDisk(p, vm.locate(vm.Near.PathOf(name)), what)
+	vm.relist(old, has)
+	if before != nil && before.Snapshots != nil {
+		predictLostDeltas(p, before, slices.AppendSeq(slices.Clip(vm.Files), maps.Keys(left)), what)
+	}
+}
+
+// predictLostDeltas predicts the end of the deltas that a revert drops, and of those that are merged.
+// A linked clone also lists those of its source, which lie elsewhere.
+func predictLostDeltas(p *core.Plan, before *VM, left []string, what string) {
+	tops, _ := diskFiles(before.Config)
+	directories := map[Path]bool{before.VMX().Dir(): true}
+	for _, name := range tops {
+		directories[before.Near.PathOf(name).Dir()] = true
+	}
+	for _, name := range before.Files {
+		file := before.Near.PathOf(name)
+		if IsDelta(name) && directories[file.Dir()] && !slices.Contains(left, name) {
+			PredictNoDisk(p, before.locate(file), what)
 		}
 	}
-	vm.relist(old, has)
 }
 
 func firstOf(names []string) []string { return names[:min(len(names), 1)] }

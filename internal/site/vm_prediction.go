@@ -60,8 +60,8 @@ func PredictVM(p *core.Plan, before, after *VM) {
 	}
 }
 
-// claims lists what another VM's plan depends on this one for: its name, the disks that it writes to and its
-// MAC addresses. An image or a parent disk is only read, so the VMs that share one need not wait for each other.
+// claims lists what another VM's plan depends on this one for: its name, its MAC addresses, the disks that it
+// writes to and its locks on them. An image or a parent is only read, so VMs that share one do not wait for each other.
 func (vm *VM) claims() map[core.Key]bool {
 	if vm == nil {
 		return nil
@@ -69,7 +69,11 @@ func (vm *VM) claims() map[core.Key]bool {
 	claims := map[core.Key]bool{nameKey(vm.Name, Ref{}): true}
 	tops, _ := diskFiles(vm.Config)
 	for _, name := range tops {
-		claims[FileKey(vm.Near.PathOf(name))] = true
+		file := vm.Near.PathOf(name)
+		claims[FileKey(file)] = true
+		if vm.Running() {
+			claims[core.Key{Object: Ref{Type: "DiskLock", Value: file.String()}}] = true
+		}
 	}
 	for _, device := range core.Copy(vm.Config).Hardware.Device {
 		card, ok := device.(types.BaseVirtualEthernetCard)

@@ -133,3 +133,24 @@ func TestNewDiskDoesNotTakeTheNameOfAnAbsentOne(t *testing.T) {
 		require.False(t, r.HasFile("[datastore1] web/web_1.vmdk"))
 	})
 }
+
+func TestDryRunKnowsTheDeltasOfSnapshots(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		snapshot := func(args string) expected {
+			return expected{"esxi_snapshot", `{name: web, ` + args + `}`, changed}
+		}
+		dry := rehearseThenRun(t, r,
+			expected{guest, `{name: web, ` + blank + `disk: [{size_mb: 8}]}`, changed},
+			snapshot("snapshot_name: s"),
+			snapshot("snapshot_name: s, state: revert"),
+			expected{disk, `{name: web, disk: [{unit_number: 1, size_mb: 8}]}`, changed},
+			snapshot("snapshot_name: t"),
+			snapshot("snapshot_name: t, state: absent"),
+			// No snapshot that is left has this disk.
+			expected{disk, `{name: web, disk: [{unit_number: 1, size_mb: 16}]}`, changed},
+			expected{disk, `{path: "[datastore1] web/web-000001.vmdk", state: absent}`, ok},
+			expected{disk, `{name: web, disk: [{unit_number: 0, state: absent}]}`, changed},
+		)
+		require.Equal(t, []any{"[datastore1] web/web-000002.vmdk"}, dry[8].Get("kept_disks"))
+	})
+}

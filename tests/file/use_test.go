@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/vim25/types"
@@ -115,6 +116,25 @@ func TestFleetKeepsADiskThatAnEarlierEntryAttaches(t *testing.T) {
 	})
 }
 
+func TestFleetStopsAVMBeforeAnotherStartsOnItsDisk(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Must(guest, `{name: web, `+blank+`disk: [{size_mb: 8}]}`)
+		r.Must(guest, attach("user", webDisk))
+		r.Must(guest, `{name: user, state: poweredon}`)
+		r.Lab.Inject(lab.Fault{Method: "PowerOffVM_Task", Delay: 200 * time.Millisecond})
+		r.Change(fleet, `{guests: [{name: user, state: poweredoff}, {name: web, state: poweredon}]}`)
+		require.True(t, r.VM("web").Running())
+	}, lab.ESXi)
+}
+
+func TestFleetClonesAVMBeforeALaterEntryRenamesIt(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		id := r.Must(guest, `{name: web, `+blank+`}`).Get("instance.moid")
+		r.Change(fleet, fmt.Sprintf(`{guests: [{name: copy, template: web}, {moid: %q, name: old}]}`, id))
+		require.True(t, r.HasVM("copy") && r.HasVM("old"))
+	}, lab.VCenter)
+}
+
 func TestKeptDiskIsReadBack(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must(guest, `{name: web, `+blank+`disk: [{size_mb: 8}]}`)
@@ -183,6 +203,9 @@ func TestDiskOfAnotherVMIsLeftAsItIs(t *testing.T) {
 			expected{disk, `{name: user, disk: [{type: thick}]}`, `in use by VM "web" too, and cannot be converted`},
 			expected{guest, `{name: user, state: poweredon}`, `locked by the running VM "web"`},
 			expected{disk, `{path: "[datastore1] copy.vmdk", type: thick, source: "` + webDisk + `"}`, "locked by"},
+			expected{guest, `{name: copy, template: user}`, `locked by the running VM "web"`},
+			expected{disk, `{name: user, disk: [{filename: "` + webDisk + `", state: absent},
+				{unit_number: 0, state: absent, destroy: true}]}`, "another entry already means"},
 			expected{guest, `{name: live, ` + blank + `state: poweredon, disk: [{size_mb: 8}]}`, changed},
 			expected{disk, `{name: live, disk: [{filename: "` + webDisk + `"}]}`, `locked by the running VM "web"`},
 		)

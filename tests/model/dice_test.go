@@ -109,6 +109,9 @@ func (d *dice) setup(vms int) (setup []task) {
 		t.register = name
 		setup, d.registered = append(setup, t), append(d.registered, name)
 	}
+	if d.oneIn(3) {
+		setup = append(setup, newTask("esxi_snapshot", "name: %s, snapshot_name: s", d.vm()))
+	}
 	for range d.IntN(4) {
 		setup = append(setup, d.task())
 	}

@@ -47,6 +47,9 @@ func (s *server) args(t task) string {
 
 func (s *server) run(t task) outcome {
 	result := s.Run(t.module, s.args(t))
+	if len(result.Writes()) == 0 {
+		return outcomeOf(result.Get)
+	}
 	s.Lab.Settle()
 	before, after := s.state, stateOf(s.Rig)
 	var asked []string

@@ -23,7 +23,7 @@ func inOrderOfWork(entries []*Entry) (sequence []*Entry) {
 		}
 		visited[e] = true
 		for _, source := range e.sources {
-			if source.makesItsName() {
+			if source.makes(e.options.Template) {
 				visit(source)
 			}
 		}
@@ -39,9 +39,11 @@ func inOrderOfWork(entries []*Entry) (sequence []*Entry) {
 	return sequence
 }
 
-// makesItsName reports whether the entry creates its VM, or renames it.
-func (e *Entry) makesItsName() bool {
-	return e.isNew() || e.found != nil && e.options.Name != "" && e.options.Name != e.found.Name
+// makes reports whether the entry creates its VM, or renames it to what a template option calls it.
+func (e *Entry) makes(template string) bool {
+	name := e.options.Name
+	renames := e.found != nil && name != "" && name != e.found.Name
+	return e.isNew() || renames && (template == name || path.Base(template) == name)
 }
 
 // findSources gives each clone the entries, with work or a failure, that are for its template.

@@ -217,6 +217,7 @@ func (g *planner) createBlank(b *creation) {
 	if g.Hardware.Version == 0 {
 		g.guessVersion(b)
 	}
-	g.vm, spec.ExtraConfig = hardware.WithSettings(g.vm, hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, g.owner())
+	g.vm, spec.ExtraConfig = hardware.WithSettings(g.vm,
+		hardware.Setting{Key: UnfinishedKey, Value: stageConfigure}, g.owner())
 	g.plan.Do(step.CreateVM{Place: b.step(), Spec: spec}, b.Changes...)
 }

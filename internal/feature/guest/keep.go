@@ -2,7 +2,6 @@ package guest
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,8 +61,6 @@ func whyKept(f *core.Facts, vm *site.VM, disk hardware.Disk) string {
 	return ""
 }
 
-var deltaName = regexp.MustCompile(`-\d{6}\.vmdk$`)
-
 // checkSnapshotDisks is for the disks that only the snapshots have, such
 // as one that was detached since. They would go with the VM, and cannot be detached.
 func checkSnapshotDisks(c hardware.Context, vm *site.VM) {
@@ -77,7 +74,7 @@ func checkSnapshotDisks(c hardware.Context, vm *site.VM) {
 		if !strings.HasSuffix(name, ".vmdk") || site.Descriptor(name) != name || slices.Contains(attached, file) {
 			continue
 		}
-		if deltaName.MatchString(name) {
+		if site.IsDelta(name) {
 			if users := site.UsersOf(c.Facts, hardware.DatastoreOf(vm, file), file, vm.Ref); len(users) > 0 {
 				c.Plan.Refuse("a snapshot holds %s, which VM %s uses. %s", file, users, wayOut)
 			}

@@ -1,12 +1,17 @@
 package snapshot
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
+
+	"plumb.vmware/internal/feature/guest/hardware"
+	"plumb.vmware/internal/site"
 )
 
 type backing = types.VirtualDiskFlatVer2BackingInfo
@@ -51,25 +56,69 @@ var deltaSuffix = regexp.MustCompile(`(-\d{6})?\.vmdk$`)
 
 func stem(disk *backing) string { return deltaSuffix.ReplaceAllString(disk.FileName, "") }
 
-// layered puts a delta on top of a disk.
-func layered(disk *backing) *backing {
-	depth := 0
-	for link := disk; link != nil; link = link.Parent {
-		depth++
-	}
+// layered puts a delta on top of a disk, under the first number that the VM has free.
+func (s *planner) layered(disk *backing) *backing {
 	delta := *disk
-	// A disk that only a dry run has made has no name yet.
 	delta.Parent = disk
-	if strings.HasSuffix(disk.FileName, ".vmdk") {
-		delta.FileName = fmt.Sprintf("%s-%06d.vmdk", stem(disk), depth)
+	for n := 1; delta.FileName == disk.FileName || slices.Contains(s.vm.Files, delta.FileName); n++ {
+		delta.FileName = fmt.Sprintf("%s-%06d.vmdk", stem(disk), n)
 	}
 	return &delta
 }
 
-// merged folds a disk's own deltas into it. The parent of a linked clone has another name, and stays.
-func merged(disk *backing) *backing {
-	for disk.Parent != nil && stem(disk.Parent) == stem(disk) {
-		disk = disk.Parent
+// merge predicts the disks once snapshots are removed. The server folds a delta
+// into its parent, unless a snapshot, another delta or another VM needs that as it is.
+func (s *planner) merge() {
+	configs := map[site.Ref]*types.VirtualMachineConfigInfo{s.vm.Ref: s.vm.Config}
+	for _, n := range s.tree.nodes {
+		if saved, _ := site.Read[mo.VirtualMachineSnapshot](s.facts, n.Snapshot, "config"); saved != nil {
+			configs[n.Snapshot] = &saved.Config
+		}
 	}
-	return disk
+	needed, child := map[string]bool{}, map[string]string{}
+	for _, config := range configs {
+		for _, link := range flatDisks(config) {
+			needed[link.FileName] = true
+			for ; link.Parent != nil; link = link.Parent {
+				parent := link.Parent.FileName
+				needed[parent] = needed[parent] || cmp.Or(child[parent], link.FileName) != link.FileName
+				child[parent] = link.FileName
+			}
+		}
+	}
+	var folded func(*backing) *backing
+	folded = func(disk *backing) *backing {
+		if disk.Parent == nil {
+			return disk
+		}
+		// The parent of a linked clone has another name.
+		if !needed[disk.Parent.FileName] && stem(disk.Parent) == stem(disk) && !s.othersUse(disk.Parent) {
+			return folded(disk.Parent)
+		}
+		kept := *disk
+		kept.Parent = folded(disk.Parent)
+		return &kept
+	}
+	held := map[string]bool{}
+	for ref, config := range configs {
+		merged := withBackings(config, folded)
+		for _, device := range merged.Hardware.Device {
+			for _, file := range site.FileChain(device.GetVirtualDevice().Backing) {
+				held[file] = true
+			}
+		}
+		if ref == s.vm.Ref {
+			s.vm.Config = merged
+		} else {
+			site.Predict(s.Plan, ref, "config", *hardware.WithoutSecrets(&site.VM{Config: merged}).Config, "")
+		}
+	}
+	s.vm.Files = slices.DeleteFunc(slices.Clone(s.vm.Files), func(name string) bool {
+		return strings.HasSuffix(name, ".vmdk") && !held[site.Descriptor(name)]
+	})
+}
+
+func (s *planner) othersUse(disk *backing) bool {
+	file := s.vm.Near.PathOf(disk.FileName)
+	return site.IsUsed(s.facts, hardware.DatastoreOf(s.vm, file), file, s.vm.Ref)
 }

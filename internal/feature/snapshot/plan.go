@@ -120,6 +120,7 @@ func (s *planner) remove(n node) {
 		}
 	}
 	s.Do(removeCall(s.vm, n, len(changes) > 0), append(changes, s.drop(n))...)
+	s.merge()
 }
 
 func (s *planner) removeAll() {
@@ -132,6 +133,7 @@ func (s *planner) removeAll() {
 	}
 	if len(changes) > 0 {
 		s.Do(removeAllCall(s.vm), changes...)
+		s.merge()
 	}
 }
 
@@ -143,8 +145,5 @@ func (s *planner) dropInheritedMarks() {
 
 func (s *planner) drop(n node) core.Change {
 	s.tree.remove(n.Snapshot)
-	if len(s.tree.nodes) == 0 {
-		s.vm.Config = withBackings(s.vm.Config, merged)
-	}
 	return core.Change{Path: fmt.Sprintf("snapshots[%d]", n.Id), Before: n.name()}
 }

@@ -50,5 +50,5 @@ func (s *planner) restore(saved types.VirtualMachineConfigInfo) {
 		}
 	}
 	saved.Name, saved.Files = s.vm.Config.Name, s.vm.Config.Files
-	s.vm.Config = withBackings(&saved, layered)
+	s.vm.Config = withBackings(&saved, s.layered)
 }

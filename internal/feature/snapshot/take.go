@@ -43,7 +43,7 @@ func (s *planner) take() {
 	}
 	s.tree.nodes, s.tree.current = append(s.tree.nodes, made), made.Snapshot
 	site.Predict(s.Plan, made.Snapshot, "config", *hardware.WithoutSecrets(s.vm).Config, "")
-	s.vm.Config = withBackings(s.vm.Config, layered)
+	s.vm.Config = withBackings(s.vm.Config, s.layered)
 }
 
 // vet refuses what the server would fail at, or quietly leave out.

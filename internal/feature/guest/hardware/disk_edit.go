@@ -16,7 +16,11 @@ func (e *editor) disks(o *Options) {
 	if len(o.Disks) == 0 || e.removesDevice() {
 		return
 	}
+	refusals := len(e.Plan.Refusals)
 	matches := o.Disks.Match(e.Plan, e.vm)
+	if len(e.Plan.Refusals) > refusals {
+		return
+	}
 	slots := e.freeSlotsFor(o.Disks, matches, o.CDROMs)
 	slow := o.Disks.makesOrGrows(matches)
 	for i, entry := range o.Disks {
@@ -147,7 +151,8 @@ func (e *editor) tune(option string, slot Slot, next *types.VirtualDisk, want Di
 				flat.Sharing = string(types.VirtualDiskSharingSharingMultiWriter)
 			}
 		}
-	} else if mode, shared := rawModes(next.Backing); cmp.Or(want.Mode, mode) != mode || core.Or(want.Sharing, shared) != shared {
+	} else if mode, shared := rawModes(next.Backing); cmp.Or(want.Mode, mode) != mode ||
+		core.Or(want.Sharing, shared) != shared {
 		e.Plan.Refuse("%s: the disk in %s is no plain disk file, so its disk_mode and sharing cannot change here. "+
 			"Leave them out", option, slot)
 	}
