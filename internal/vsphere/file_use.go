@@ -34,6 +34,7 @@ type fileWatch struct {
 type watchedVM struct {
 	datastores []ref
 	connected  bool
+	snapshots  bool
 	// changed is set once it has changed under the watch. Its layout may then trail its devices.
 	changed bool
 	// readWith is the properties that the index has of it, or empty if that is out of date.
@@ -132,6 +133,9 @@ func (w *fileWatch) apply(update types.ObjectUpdate) {
 		case "datastore":
 			list, _ := change.Val.(types.ArrayOfManagedObjectReference)
 			vm.datastores = list.ManagedObjectReference
+		case "rootSnapshot":
+			list, _ := change.Val.(types.ArrayOfManagedObjectReference)
+			vm.snapshots = len(list.ManagedObjectReference) > 0
 		case "runtime.connectionState":
 			vm.connected = change.Val == types.VirtualMachineConnectionStateConnected
 		}
@@ -139,8 +143,8 @@ func (w *fileWatch) apply(update types.ObjectUpdate) {
 	w.vms[update.Obj] = vm
 }
 
-// fillIndex reads the VMs that the query needs. The server ties a VM to the datastores
-// of its disks, but need not for an image in a drive, nor while the VM is orphaned.
+// fillIndex reads the VMs that the query needs. The server ties a VM to the datastores of its disks,
+// but need not for one that only a snapshot holds, for an image in a drive, or while the VM is orphaned.
 func (c *Client) fillIndex(ctx context.Context, w *fileWatch, q site.FileUse) error {
 	ids := strings.Fields(q.Datastores)
 	asked := func(store ref) bool { return slices.Contains(ids, store.Value) }
@@ -150,7 +154,7 @@ func (c *Client) fillIndex(ctx context.Context, w *fileWatch, q site.FileUse) er
 		case vm.readWith == site.DeviceProperties:
 		case q.Images || vm.changed || !vm.connected:
 			byDevices = append(byDevices, self)
-		case vm.readWith == "" && slices.ContainsFunc(vm.datastores, asked):
+		case vm.readWith == "" && (vm.snapshots || slices.ContainsFunc(vm.datastores, asked)):
 			byLayout = append(byLayout, self)
 		}
 	}

@@ -176,6 +176,17 @@ func TestDetachedDiskDoesNotGoWithTheSnapshots(t *testing.T) {
 	})
 }
 
+func TestDiskThatOnlyASnapshotHoldsIsInUse(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		rehearseThenRun(t, r,
+			expected{guest, `{name: web, ` + blank + `disk: [{size_mb: 8, datastore: Fast SSD 1}]}`, changed},
+			expected{"esxi_snapshot", `{name: web, snapshot_name: s}`, changed},
+			expected{disk, `{name: web, disk: [{unit_number: 0, state: absent}]}`, changed},
+			expected{disk, `{path: "[Fast SSD 1] web/web.vmdk", state: absent}`, `in use by VM "web"`},
+		)
+	})
+}
+
 func TestParentDoesNotGoWithItsLastLinkedClone(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		const linked = "template: web, snapshot_src: s, linked_clone: true}"
