@@ -74,7 +74,8 @@ func (w *Writer) receive(ctx context.Context, vm step.Ref, file string, content 
 		err = transactionError(out)
 	}
 	if err != nil && strings.Contains(err.Error(), "No space left") {
-		err = fmt.Errorf("%w. The datastore must hold the upload and the converted disk at once: make room, or choose another", err)
+		err = fmt.Errorf("%w. The datastore must hold the upload and the converted disk at once: "+
+			"make room, or choose another", err)
 	}
 	return err
 }
@@ -88,8 +89,11 @@ func (t *transaction) convert(from upload, file string, target step.UnpackTarget
 	case target.Href == "":
 		t.buildEmptyDisk(file, target.CapacityKB, target.Format)
 	default:
-		t.buildDisk(file, func(part string) []string { return []string{"-i", from.path, part, "-d", diskFormats[target.Format]} })
-		if grow := []string{"-X", kilobytes(target.CapacityKB)}; from.capacityKB < target.CapacityKB {
+		t.buildDisk(file, func(part string) []string {
+			return []string{"-i", from.path, part, "-d", diskFormats[target.Format]}
+		})
+		if from.capacityKB < target.CapacityKB {
+			grow := []string{"-X", kilobytes(target.CapacityKB)}
 			if target.Format == step.Eager {
 				grow = append(grow, "-d", diskFormats[step.Eager])
 			}
@@ -101,7 +105,8 @@ func (t *transaction) convert(from upload, file string, target step.UnpackTarget
 
 // discardImport also removes the files that an import makes, of which the VM may not know yet.
 func (w *Writer) discardImport(ctx context.Context, s step.DiscardImport) error {
-	vm, err := ask(ctx, w, site.Object[mo.VirtualMachine]{Ref: s.Entity, Properties: "config.extraConfig layoutEx.file"})
+	query := site.Object[mo.VirtualMachine]{Ref: s.Entity, Properties: "config.extraConfig layoutEx.file"}
+	vm, err := ask(ctx, w, query)
 	if err != nil || vm == nil {
 		return err
 	}
@@ -118,7 +123,8 @@ func (w *Writer) discardImport(ctx context.Context, s step.DiscardImport) error 
 	t.takeOut("vmsvc/destroy", s.Entity)
 	t.commit()
 	t.run("rm -f %[1]s.vmdk %[1]s-flat.vmdk %[1]s_[0-9].vmdk %[1]s_[0-9]-flat.vmdk %[1]s_[0-9][0-9].vmdk "+
-		"%[1]s_[0-9][0-9]-flat.vmdk %[1]s.iso %[1]s_[0-9].iso %[1]s.nvram %[1]s*.plumb-*", strings.TrimSuffix(vmxPath, ".vmx"))
+		"%[1]s_[0-9][0-9]-flat.vmdk %[1]s.iso %[1]s_[0-9].iso %[1]s.nvram %[1]s*.plumb-*",
+		strings.TrimSuffix(vmxPath, ".vmx"))
 	w.sweep(ctx, t, path.Dir(vmxPath), core.Copy(vm.LayoutEx).File)
 	return w.send(ctx, t)
 }

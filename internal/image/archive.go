@@ -16,35 +16,80 @@ var (
 	errFound  = errors.New("found")
 )
 
-// walk visits an archive's files. Given an *os.File, it seeks past what visit does not read.
-func walk(archive io.Reader, visit func(name string, size int64, content io.Reader) error) error {
-	entries := tar.NewReader(archive)
-	for first := true; ; first = false {
-		header, err := entries.Next()
+// archive reads an OVA's files in their order. Given an *os.File, it seeks past what is not read.
+type archive struct {
+	entries *tar.Reader
+	started bool
+	// ahead is a file that was looked at, and is still to be visited.
+	ahead *part
+}
+
+// part is one file of a package as it is stored. Size is -1 if it is unknown.
+type part struct {
+	io.Reader
+	name string
+	size int64
+}
+
+// next returns nil at the end.
+func (a *archive) next() (*part, error) {
+	if file := a.ahead; file != nil {
+		a.ahead = nil
+		return file, nil
+	}
+	for {
+		header, err := a.entries.Next()
+		first := !a.started
+		a.started = true
 		switch {
 		case errors.Is(err, io.EOF):
-			return nil
+			return nil, nil
 		case first && (errors.Is(err, tar.ErrHeader) || errors.Is(err, io.ErrUnexpectedEOF)):
-			return errors.New("it is neither an OVA archive nor an OVF descriptor. " +
+			return nil, errors.New("it is neither an OVA archive nor an OVF descriptor. " +
 				"Check that the path or the URL is the image's own")
 		case errors.Is(err, tar.ErrHeader):
-			return errors.New("the archive is damaged. Download it again")
+			return nil, errors.New("the archive is damaged. Download it again")
 		case errors.Is(err, io.ErrUnexpectedEOF):
-			return errCutOff
+			return nil, errCutOff
 		case err != nil:
-			return err
+			return nil, err
 		}
 		name := path.Clean(header.Name)
 		isLink := header.Typeflag == tar.TypeSymlink || header.Typeflag == tar.TypeLink
 		if isLink || !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) {
-			return fmt.Errorf("the entry %q is a link or points outside the package. "+
+			return nil, fmt.Errorf("the entry %q is a link or points outside the package. "+
 				"Pack the image again from plain files", header.Name)
 		}
 		// The tar of macOS adds a ._ file to each.
 		if header.FileInfo().Mode().IsRegular() && !strings.HasPrefix(path.Base(name), "._") {
-			if err := visit(name, header.Size, entry{entries}); err != nil {
-				return err
-			}
+			return &part{entry{a.entries}, name, header.Size}, nil
+		}
+	}
+}
+
+// nextNamed returns the next file if it has that name, and otherwise leaves it to be visited.
+func (a *archive) nextNamed(name string) (*part, error) {
+	file, err := a.next()
+	switch {
+	case file == nil || file.name == name:
+		return file, err
+	case chunkNumber.ReplaceAllString(file.name, "") == chunkNumber.ReplaceAllString(name, ""):
+		return nil, outOfOrder(file.name)
+	}
+	a.ahead = file
+	return nil, nil
+}
+
+func newArchive(content io.Reader) *archive { return &archive{entries: tar.NewReader(content)} }
+
+func (a *archive) walk(visit func(*part) error) error {
+	for {
+		file, err := a.next()
+		if file == nil {
+			return err
+		}
+		if err := visit(file); err != nil {
+			return err
 		}
 	}
 }
@@ -61,15 +106,16 @@ func (e entry) Read(buffer []byte) (int, error) {
 
 func hasExtension(name, extension string) bool { return strings.EqualFold(path.Ext(name), extension) }
 
-func findDescriptor(archive io.Reader) (found string, raw []byte, err error) {
-	err = walk(archive, func(name string, _ int64, content io.Reader) (err error) {
-		if !hasExtension(name, ".ovf") {
+func findDescriptor(content io.Reader) (found string, raw []byte, err error) {
+	err = newArchive(content).walk(func(file *part) (err error) {
+		if !hasExtension(file.name, ".ovf") {
 			return nil
 		}
-		if raw, err = readSmall(content, "the descriptor"); err != nil {
+		raw, err = readSmall(file, "the descriptor")
+		if err != nil {
 			return err
 		}
-		found = name
+		found = file.name
 		return errFound
 	})
 	switch {
@@ -88,23 +134,27 @@ func (d *delivery) fromArchive(ctx context.Context, s *source) error {
 		}
 	}
 	whole := hashesFor(d.pkg.Checksum)
-	archive := whole.over(ctx, s.Reader)
-	err := walk(archive, func(name string, size int64, content io.Reader) error {
-		file, needed := d.fileNamed(name)
-		switch _, twice := d.seen[name]; {
+	content := whole.over(ctx, s.Reader)
+	files := newArchive(content)
+	err := files.walk(func(next *part) error {
+		file, needed := d.fileNamed(next.name)
+		switch _, twice := d.seen[next.name]; {
 		case twice:
-			return fmt.Errorf("the archive holds %q twice. Pack the image again", name)
-		case name == d.pkg.Name:
-			return d.readDescriptor(content)
-		case d.isManifest(name):
-			return d.readManifest(content)
+			return fmt.Errorf("the archive holds %q twice. Pack the image again", next.name)
+		case next.name == d.pkg.Name:
+			return d.readDescriptor(next)
+		case d.isManifest(next.name):
+			return d.readManifest(next)
 		case needed:
-			return d.deliver(ctx, file, name, size, content)
+			return d.deliver(ctx, file, next, files.nextNamed)
+		case d.isLaterChunk(next.name):
+			return outOfOrder(next.name)
 		}
 		return nil
 	})
 	if err == nil && len(whole) > 0 {
-		if _, err = io.Copy(io.Discard, archive); err == nil {
+		_, err = io.Copy(io.Discard, content)
+		if err == nil {
 			err = checkWhole(d.pkg.Checksum, whole.digests())
 		}
 	}
@@ -119,10 +169,10 @@ func (d *delivery) fromArchive(ctx context.Context, s *source) error {
 // and spares hashing with every algorithm that a later manifest might name.
 func (d *delivery) survey(s *source) error {
 	present := map[string]bool{}
-	err := walk(s.file, func(name string, _ int64, content io.Reader) error {
-		present[name] = true
-		if d.isManifest(name) {
-			return d.readManifest(content)
+	err := newArchive(s.file).walk(func(file *part) error {
+		present[file.name] = true
+		if d.isManifest(file.name) {
+			return d.readManifest(file)
 		}
 		return nil
 	})
@@ -137,5 +187,5 @@ func (d *delivery) survey(s *source) error {
 }
 
 func (d *delivery) isManifest(name string) bool {
-	return hasExtension(name, ".mf") && path.Dir(name) == path.Dir(d.pkg.Name)
+	return !d.pkg.SkipManifest && hasExtension(name, ".mf") && path.Dir(name) == path.Dir(d.pkg.Name)
 }

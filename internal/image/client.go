@@ -78,7 +78,8 @@ func (c Client) Descriptor(ctx context.Context, at step.Location, sum step.Check
 	case archived:
 		found.Name, raw, err = findDescriptor(s.Reader)
 	default:
-		if raw, err = readSmall(s, "the descriptor"); err == nil {
+		raw, err = readSmall(s, "the descriptor")
+		if err == nil {
 			err = checkWhole(sum, digestsOf(raw))
 		}
 	}
@@ -98,6 +99,8 @@ type Content struct {
 	Size int64
 	// CapacityKB is a disk's own, which may be less than the descriptor says.
 	CapacityKB int64
+	// Sparse is set for a monolithicSparse disk, which only vmkfstools converts.
+	Sparse bool
 }
 
 // Stream hands each of the package's Files to send. What was sent may be used only if it returns nil: a

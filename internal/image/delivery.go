@@ -30,15 +30,20 @@ type delivery struct {
 	seen    map[string]digests
 }
 
-// namesOf has two spellings, since some exporters escape an href and some do not.
-func (d *delivery) namesOf(file step.PackedFile) []string {
-	dir := path.Dir(d.pkg.Name)
-	return []string{path.Join(dir, file.Href), path.Join(dir, step.Unescaped(file.Href))}
+// namesOf lists what a file, or its first chunk, may be called. Some exporters escape an href and
+// some do not, and some store a file whole that fits into one chunk.
+func namesOf(descriptor string, file step.PackedFile) []string {
+	dir := path.Dir(descriptor)
+	names := []string{path.Join(dir, step.Unescaped(file.Href)), path.Join(dir, file.Href)}
+	if file.Chunked {
+		names = append([]string{chunkName(names[0], 0), chunkName(names[1], 0)}, names...)
+	}
+	return slices.Compact(names)
 }
 
 func (d *delivery) fileNamed(name string) (step.PackedFile, bool) {
 	for _, file := range d.pkg.Files {
-		if slices.Contains(d.namesOf(file), name) {
+		if slices.Contains(namesOf(d.pkg.Name, file), name) {
 			return file, true
 		}
 	}
@@ -49,7 +54,7 @@ var errChanged = errors.New("the image changed while the task read it. Run the t
 
 func (d *delivery) checkComplete(present func(name string) bool) error {
 	for _, file := range d.pkg.Files {
-		if !slices.ContainsFunc(d.namesOf(file), present) {
+		if !slices.ContainsFunc(namesOf(d.pkg.Name, file), present) {
 			return fmt.Errorf("the descriptor needs %q, which is missing from the package. Get the whole image again",
 				file.Href)
 		}
@@ -84,7 +89,8 @@ func (d *delivery) readManifest(content io.Reader) error {
 	if err != nil {
 		return err
 	}
-	if d.manifest, err = parseManifest(text, d.pkg.Name); err != nil {
+	d.manifest, err = parseManifest(text, d.pkg.Name)
+	if err != nil {
 		return err
 	}
 	return d.verify()
@@ -96,29 +102,40 @@ func (d *delivery) verify() error {
 		switch want := d.manifest[name]; {
 		case d.manifest == nil:
 		case want == "":
-			return fmt.Errorf("the manifest has no checksum for %q. Get the whole image again, or mend its .mf file",
-				name)
+			return fmt.Errorf("the manifest has no checksum for %q. "+
+				"Get the whole image again, or set ovf_skip_manifest", name)
 		case d.seen[name][len(want)] != want:
 			return fmt.Errorf("%q does not match its checksum in the manifest, so it is damaged or was edited. "+
-				"Download the image again", name)
+				"Download the image again, or set ovf_skip_manifest if the edit was meant", name)
 		}
 	}
 	return nil
 }
 
-func (d *delivery) deliver(ctx context.Context, file step.PackedFile, name string, size int64, stored io.Reader) error {
-	sums := everyHash()
-	if d.settled || d.manifest != nil {
-		sums = hashesFor(d.manifest[name])
+// deliver sends a file that starts with first. Follow returns the chunk of a name, or nil if it does not come next.
+func (d *delivery) deliver(
+	ctx context.Context, file step.PackedFile, first *part, follow func(name string) (*part, error),
+) error {
+	stored := &joined{file: file, follow: follow, seen: map[string]digests{}}
+	stored.hash = func(next *part) (io.Reader, hashes) {
+		sums := everyHash()
+		if d.settled || d.manifest != nil || d.pkg.SkipManifest {
+			sums = hashesFor(d.manifest[next.name])
+		}
+		return sums.over(ctx, stream.Watch(ctx, next, "upload "+path.Base(next.name), next.size, d.Progress)), sums
 	}
-	stored = sums.over(ctx, stream.Watch(ctx, stored, "upload "+path.Base(name), size, d.Progress))
+	size, err := stored.start(first)
+	if err != nil {
+		return err
+	}
 	content, err := unpack(file, size, stored)
 	if err != nil {
 		return err
 	}
 	shared := &witness{source: content.Reader}
 	content.Reader = shared
-	if err = d.send(content); err == nil {
+	err = d.send(content)
+	if err == nil {
 		// A server may answer at a disk's last marker, before the padding.
 		_, err = io.Copy(io.Discard, shared)
 	}
@@ -128,15 +145,19 @@ func (d *delivery) deliver(ctx context.Context, file step.PackedFile, name strin
 	if err != nil {
 		return fmt.Errorf("send %q: %w", file.Href, err)
 	}
-	d.seen[name] = sums.digests()
+	maps.Copy(d.seen, stored.seen)
 	return d.verify()
 }
+
+// Convert is the way out for a disk in another format.
+const Convert = "Convert it with qemu-img convert -O vmdk -o subformat=streamOptimized, and pack the image again"
 
 // unpack undoes gzip, which no server does, and looks at a disk's first sector.
 func unpack(file step.PackedFile, size int64, stored io.Reader) (content Content, err error) {
 	content = Content{Reader: stored, Href: file.Href, Size: size}
 	if file.Gzip {
-		if content.Reader, err = gzip.NewReader(bufio.NewReaderSize(stored, chunkSize)); err != nil {
+		content.Reader, err = gzip.NewReader(bufio.NewReaderSize(stored, bufferSize))
+		if err != nil {
 			return content, explainGzip(file, err)
 		}
 		content.Size = -1
@@ -144,18 +165,17 @@ func unpack(file step.PackedFile, size int64, stored io.Reader) (content Content
 	if file.CapacityKB == 0 {
 		return content, nil
 	}
-	const headerSize, capacityAt = 512, 12
+	const headerSize, flagsAt, capacityAt, compressed = 512, 8, 12, 1 << 16
 	buffered := bufio.NewReader(content.Reader)
 	header, err := buffered.Peek(headerSize)
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return content, explainGzip(file, err)
 	case err != nil || string(header[:4]) != "KDMV":
-		return content, fmt.Errorf("%q is not a stream-optimized VMDK. "+
-			"Convert it with qemu-img convert -O vmdk -o subformat=streamOptimized, and pack the image again",
-			file.Href)
+		return content, fmt.Errorf("%q is not a stream-optimized VMDK. %s", file.Href, Convert)
 	}
 	content.Reader, content.CapacityKB = buffered, int64(binary.LittleEndian.Uint64(header[capacityAt:])/2)
+	content.Sparse = binary.LittleEndian.Uint32(header[flagsAt:])&compressed == 0
 	if content.CapacityKB > file.CapacityKB {
 		return content, fmt.Errorf("%q is a disk of %d KiB, and the descriptor says %d. Correct its capacity there",
 			file.Href, content.CapacityKB, file.CapacityKB)

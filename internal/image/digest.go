@@ -60,11 +60,11 @@ func checkWhole(want step.Checksum, have digests) error {
 }
 
 const (
-	chunkSize   = 1 << 20
-	chunksAhead = 4
+	bufferSize   = 1 << 20
+	buffersAhead = 4
 )
 
-type chunk struct {
+type filled struct {
 	data []byte
 	err  error
 }
@@ -72,16 +72,16 @@ type chunk struct {
 // ahead is a reader whose source is read by a goroutine, until that meets an error or its context ends.
 type ahead struct {
 	ctx     context.Context
-	full    chan chunk
+	full    chan filled
 	free    chan []byte
-	current chunk
+	current filled
 	offset  int
 }
 
 func readAhead(ctx context.Context, source io.Reader) io.Reader {
-	a := &ahead{ctx: ctx, full: make(chan chunk, chunksAhead), free: make(chan []byte, chunksAhead)}
-	for range chunksAhead {
-		a.free <- make([]byte, chunkSize)
+	a := &ahead{ctx: ctx, full: make(chan filled, buffersAhead), free: make(chan []byte, buffersAhead)}
+	for range buffersAhead {
+		a.free <- make([]byte, bufferSize)
 	}
 	go func() {
 		for err := error(nil); err == nil; {
@@ -90,8 +90,8 @@ func readAhead(ctx context.Context, source io.Reader) io.Reader {
 				return
 			case buffer := <-a.free:
 				var n int
-				n, err = source.Read(buffer[:chunkSize])
-				a.full <- chunk{buffer[:n], err}
+				n, err = source.Read(buffer[:bufferSize])
+				a.full <- filled{buffer[:n], err}
 			}
 		}
 	}()
@@ -110,7 +110,7 @@ func (a *ahead) Read(buffer []byte) (int, error) {
 		select {
 		case a.current = <-a.full:
 		case <-a.ctx.Done():
-			a.current = chunk{err: context.Cause(a.ctx)}
+			a.current = filled{err: context.Cause(a.ctx)}
 		}
 	}
 	n := copy(buffer, a.current.data[a.offset:])

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path"
 	"strings"
+	"sync"
 
 	"plumb.vmware/internal/step"
 )
@@ -51,30 +52,60 @@ func (d *delivery) fromFiles(ctx context.Context, descriptor *source) error {
 	}
 	d.settled = true
 	for _, file := range d.pkg.Files {
-		name := step.Unescaped(file.Href)
-		if isMissing(beside(d.pkg.Location, name)) {
-			name = file.Href
-		}
-		s, err := d.open(ctx, beside(d.pkg.Location, name))
-		if err != nil {
-			return fmt.Errorf("the descriptor needs %q: %w", file.Href, err)
-		}
-		err = d.deliver(ctx, file, path.Clean(name), s.size, s)
-		s.Close()
-		if err != nil {
+		if err := d.deliverBeside(ctx, file); err != nil {
 			return err
 		}
 	}
 	return d.verify()
 }
 
+// deliverBeside has one download open at a time, and ends it once the file is sent.
+func (d *delivery) deliverBeside(ctx context.Context, file step.PackedFile) error {
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	closeLast := func() {}
+	fetch := func(name string) (*part, error) {
+		closeLast()
+		s, err := d.open(ctx, beside(d.pkg.Location, name))
+		if err != nil {
+			return nil, err
+		}
+		closeLast = sync.OnceFunc(func() { s.Close() })
+		context.AfterFunc(ctx, closeLast)
+		return &part{s, name, s.size}, nil
+	}
+	var first *part
+	var err error
+	for _, name := range namesOf(d.pkg.Name, file) {
+		first, err = fetch(name)
+		if !d.lacks(name, err) {
+			break
+		}
+	}
+	if err != nil {
+		return fmt.Errorf("the descriptor needs %q: %w", file.Href, err)
+	}
+	return d.deliver(ctx, file, first, func(name string) (*part, error) {
+		next, err := fetch(name)
+		if d.lacks(name, err) {
+			return nil, nil
+		}
+		return next, err
+	})
+}
+
+// lacks reports whether a file beside the descriptor failed to open because it is not there.
+func (d *delivery) lacks(name string, err error) bool {
+	return err != nil && (errors.Is(err, errNoFile) || isMissing(beside(d.pkg.Location, name)))
+}
+
 func (d *delivery) fetchManifest(ctx context.Context) error {
-	at := beside(d.pkg.Location, strings.TrimSuffix(d.pkg.Name, path.Ext(d.pkg.Name))+".mf")
-	if isMissing(at) {
+	if d.pkg.SkipManifest {
 		return nil
 	}
-	s, err := d.open(ctx, at)
-	if errors.Is(err, errNoFile) {
+	name := strings.TrimSuffix(d.pkg.Name, path.Ext(d.pkg.Name)) + ".mf"
+	s, err := d.open(ctx, beside(d.pkg.Location, name))
+	if d.lacks(name, err) {
 		return nil
 	} else if err != nil {
 		return err

@@ -31,7 +31,7 @@ func parseManifest(text, descriptor string) (manifest, error) {
 		if parts == nil || len(parts[3]) != digitsOfSHA[parts[1]] {
 			return nil, fmt.Errorf("line %d of the manifest is no SHA1, "+
 				"SHA256 or SHA512 checksum of the form SHA256(file)= digits. Download the image again, "+
-				"or mend its .mf file", i+1)
+				"or set ovf_skip_manifest", i+1)
 		}
 		if m == nil {
 			m = manifest{}

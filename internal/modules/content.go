@@ -75,5 +75,6 @@ func (r contentReader) envelope(ctx context.Context, q appliance.EnvelopeAt) (en
 	if err != nil {
 		return nil, fmt.Errorf("ovf: %w", err)
 	}
+	envelope.Stored = image.StoredSizes(q.Location, descriptor.Name, envelope.PackedFiles())
 	return envelope, nil
 }

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"fmt"
 	"net/url"
 	"strings"
 
@@ -38,15 +39,27 @@ type Descriptor struct{ Name, Text string }
 type Package struct {
 	Location Location
 	Checksum Checksum
+	// SkipManifest leaves the package's own checksums unread.
+	SkipManifest bool
 	Descriptor
 	Files []PackedFile
 }
 
 // PackedFile is a file that an import needs. Only a disk has a capacity.
 type PackedFile struct {
-	Href             string
-	Gzip             bool
-	Size, CapacityKB int64 // as the descriptor says; Size may be 0
+	Href          string
+	Gzip, Chunked bool
+	// These are as the descriptor says. Size is that of the file as stored, or 0 if it is unknown.
+	Size, CapacityKB int64
+}
+
+// CheckSize fails unless a file that is stored with this size is whole.
+func (f PackedFile) CheckSize(stored int64) error {
+	if f.Size == 0 || f.Size == stored {
+		return nil
+	}
+	return fmt.Errorf("%q has %d bytes, and the descriptor says %d, so its download was cut off or it was replaced. "+
+		"Download the image again, or correct ovf:size", f.Href, stored, f.Size)
 }
 
 // Unescaped reads an href as the URL that it is, if it can be.
@@ -69,11 +82,15 @@ type Import struct {
 	Package
 	Place
 	Datastore Ref
-	Params    types.OvfCreateImportSpecParams
+	// Edited is the descriptor that the server is given, in which the task's properties can be set.
+	Edited string
+	Params types.OvfCreateImportSpecParams
 	// Settings go into a lone VM's advanced settings.
 	Settings []types.BaseOptionValue
 	// NoEnvironment keeps vCenter from handing a lone VM's guest the OVF environment.
 	NoEnvironment bool
+	// Transport, if set, is how the guest of a VM that the package gives no transport gets the OVF environment.
+	Transport string
 }
 
 func (s Import) String() string { return "import " + s.Location.String() }

@@ -51,7 +51,8 @@ func (l *lease) awaitReady(ctx context.Context) error {
 		case now.InitializeProgress != percent:
 			percent, movedAt = now.InitializeProgress, waited
 		case waited-movedAt > l.config.Timeout:
-			return false, fmt.Errorf("the server made no progress with the disks in %s; raise timeout if it is only slow", l.config.Timeout)
+			return false, fmt.Errorf("the server made no progress with the disks in %s; "+
+				"raise timeout if it is only slow", l.config.Timeout)
 		}
 		return false, nil
 	})
@@ -63,28 +64,42 @@ func (l *lease) fill(ctx context.Context, pkg step.Package, items []types.OvfFil
 	defer cancel()
 	targets := map[string][]nfcTarget{}
 	for _, item := range items {
-		i := slices.IndexFunc(l.info.DeviceUrl, func(u types.HttpNfcLeaseDeviceUrl) bool { return u.ImportKey == item.DeviceId })
-		j := slices.IndexFunc(pkg.Files, func(f step.PackedFile) bool { return f.Href == item.Path || step.Unescaped(f.Href) == item.Path })
+		i := slices.IndexFunc(l.info.DeviceUrl, func(u types.HttpNfcLeaseDeviceUrl) bool {
+			return u.ImportKey == item.DeviceId
+		})
+		j := slices.IndexFunc(pkg.Files, func(f step.PackedFile) bool {
+			return f.Href == item.Path || step.Unescaped(f.Href) == item.Path
+		})
 		if i < 0 || j < 0 {
-			return fmt.Errorf("the server asks for %q, and no device of the package is known to take it. Import this package with the vSphere client", item.Path)
+			return fmt.Errorf("the server asks for %q, and no device of the package is known to take it. "+
+				"Import this package with the vSphere client", item.Path)
 		}
 		targets[pkg.Files[j].Href] = append(targets[pkg.Files[j].Href], nfcTarget{l.info.DeviceUrl[i], item.Create})
 	}
-	pkg.Files = slices.DeleteFunc(slices.Clone(pkg.Files), func(f step.PackedFile) bool { return targets[f.Href] == nil })
+	pkg.Files = slices.DeleteFunc(slices.Clone(pkg.Files), func(f step.PackedFile) bool {
+		return targets[f.Href] == nil
+	})
 	go l.renew(ctx, pkg.Files)
-	return l.config.Images.Stream(ctx, pkg, func(content image.Content) error { return l.uploadToAll(ctx, targets[content.Href], content) })
+	return l.config.Images.Stream(ctx, pkg, func(content image.Content) error {
+		if content.Sparse {
+			return errors.New("it is a monolithicSparse disk, which the server's import does not take. " +
+				image.Convert)
+		}
+		return l.uploadToAll(ctx, targets[content.Href], content)
+	})
 }
 
 // renew reports progress, without which the lease times out however much data flows.
 func (l *lease) renew(ctx context.Context, files []step.PackedFile) {
 	total := int64(1)
 	for _, file := range files {
-		total += max(file.Size, 0)
+		total += file.Size
 	}
 	every := min(max(time.Duration(l.info.LeaseTimeout)*time.Second, time.Second)/4, 10*time.Second)
 	for core.Pause(ctx, every) == nil {
+		percent := int32(min(99, 100*l.sent.Load()/total))
 		// If the lease has ended, the upload or the completion will say so.
-		_, _ = methods.HttpNfcLeaseProgress(ctx, l.read, &types.HttpNfcLeaseProgress{This: l.ref, Percent: int32(min(99, 100*l.sent.Load()/max(total, 1)))})
+		_, _ = methods.HttpNfcLeaseProgress(ctx, l.read, &types.HttpNfcLeaseProgress{This: l.ref, Percent: percent})
 	}
 }
 
@@ -102,7 +117,8 @@ func (l *lease) giveUp(ctx context.Context, cause error) error {
 			return nil
 		}
 		// The server may end it meanwhile, on seeing the upload break off.
-		if err := call(ctx, l.Client, methods.HttpNfcLeaseAbort, types.HttpNfcLeaseAbort{This: l.ref}); err != nil && !ended() {
+		err := call(ctx, l.Client, methods.HttpNfcLeaseAbort, types.HttpNfcLeaseAbort{This: l.ref})
+		if err != nil && !ended() {
 			return err
 		}
 		return nil
@@ -110,7 +126,8 @@ func (l *lease) giveUp(ctx context.Context, cause error) error {
 	_, refused := errors.AsType[uploadError](cause)
 	switch state := core.Copy(now).State; {
 	case err != nil:
-		return core.Mark(fmt.Errorf("%s. Aborting the import failed too (%s), so the server removes it only when it times out", cause.Error(), err.Error()), core.ErrUnsure)
+		return core.Mark(fmt.Errorf("%s. Aborting the import failed too (%s), "+
+			"so the server removes it only when it times out", cause.Error(), err.Error()), core.ErrUnsure)
 	case state == types.HttpNfcLeaseStateDone:
 		return nil
 	case state == types.HttpNfcLeaseStateError && now.Error != nil && l.info.Entity.Value == "":

@@ -42,7 +42,8 @@ func (l *lease) uploadToAll(ctx context.Context, targets []nfcTarget, content im
 		copies, pipes = append(copies, writer), append(pipes, writer)
 		context.AfterFunc(ctx, func() { reader.Close() })
 		group.Go(func() (err error) {
-			if err = l.upload(ctx, target, reader, content.Size); err == nil {
+			err = l.upload(ctx, target, reader, content.Size)
+			if err == nil {
 				_, err = io.Copy(io.Discard, reader)
 			}
 			return err
@@ -101,14 +102,16 @@ func (l *lease) upload(ctx context.Context, target nfcTarget, body io.Reader, si
 	})
 	defer idle.Stop()
 
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), io.TeeReader(body, watchdog{idle, l.config.Timeout}))
+	body = io.TeeReader(body, watchdog{idle, l.config.Timeout})
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), body)
 	if err != nil {
 		return err
 	}
 	request.ContentLength = size
 	request.Header.Set("Content-Type", "application/x-vnd.vmware-streamVmdk")
 	if target.create {
-		request.Method, request.Header = http.MethodPut, http.Header{"Content-Type": {"application/octet-stream"}, "Overwrite": {"t"}}
+		request.Method = http.MethodPut
+		request.Header = http.Header{"Content-Type": {"application/octet-stream"}, "Overwrite": {"t"}}
 	}
 	// Some hosts want the login as well as the ticket in the URL.
 	response, err := (&http.Client{Transport: transport, Jar: l.soap.Jar}).Do(request)
@@ -128,13 +131,15 @@ func explainUpload(ctx context.Context, host string, err error) error {
 		return context.Cause(ctx)
 	}
 	if _, untrusted := errors.AsType[certificateError](err); untrusted {
-		return fmt.Errorf("the certificate of %s is not the one that the server vouches for. Reconnect the host in vCenter, and check any proxy on the way", host)
+		return fmt.Errorf("the certificate of %s is not the one that the server vouches for. "+
+			"Reconnect the host in vCenter, and check any proxy on the way", host)
 	}
 	if failure, ok := errors.AsType[*url.Error](err); ok {
 		err = failure.Err
 	}
 	if neverSent(err) {
-		return fmt.Errorf("connect to %s: %w. An import goes straight to the ESXi host, so this machine must resolve and reach it", host, err)
+		return fmt.Errorf("connect to %s: %w. An import goes straight to the ESXi host, "+
+			"so this machine must resolve and reach it", host, err)
 	}
 	return uploadError{fmt.Errorf("the connection to %s broke: %w", host, err)}
 }

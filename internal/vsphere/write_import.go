@@ -21,9 +21,12 @@ import (
 	"plumb.vmware/internal/step"
 )
 
-func (c *Client) importSpec(ctx context.Context, descriptor string, pool, datastore ref, params types.OvfCreateImportSpecParams) (*types.OvfCreateImportSpecResult, error) {
+func (c *Client) importSpec(
+	ctx context.Context, descriptor string, pool, datastore ref, params types.OvfCreateImportSpecParams,
+) (*types.OvfCreateImportSpecResult, error) {
 	response, err := methods.CreateImportSpec(ctx, c.read, &types.CreateImportSpec{
-		This: core.Or(c.content.OvfManager, ref{}), OvfDescriptor: descriptor, ResourcePool: pool, Datastore: datastore, Cisp: &params,
+		This: core.Or(c.content.OvfManager, ref{}), OvfDescriptor: descriptor,
+		ResourcePool: pool, Datastore: datastore, Cisp: &params,
 	})
 	if err != nil {
 		return nil, fmt.Errorf("have the server read the descriptor: %w", err)
@@ -54,20 +57,24 @@ func faultTexts(faults []types.LocalizedMethodFault) (texts []string) {
 }
 
 func (c *Client) importPackage(ctx context.Context, s step.Import) (ref, error) {
-	result, err := c.importSpec(ctx, s.Text, s.Pool, s.Datastore, s.Params)
+	result, err := c.importSpec(ctx, s.Edited, s.Pool, s.Datastore, s.Params)
 	if err != nil {
 		return ref{}, err
 	}
 	if len(result.Error) > 0 || result.ImportSpec == nil {
-		return ref{}, fmt.Errorf("the server cannot import the package: %s", strings.Join(faultTexts(result.Error), "; "))
+		return ref{}, fmt.Errorf("the server cannot import the package: %s",
+			strings.Join(faultTexts(result.Error), "; "))
 	}
 	amend(result.ImportSpec, s)
-	response, err := methods.ImportVApp(ctx, c.write, &types.ImportVApp{This: s.Pool, Spec: result.ImportSpec, Folder: core.Given(s.Folder), Host: core.Given(s.Host)})
+	response, err := methods.ImportVApp(ctx, c.write, &types.ImportVApp{
+		This: s.Pool, Spec: result.ImportSpec, Folder: core.Given(s.Folder), Host: core.Given(s.Host),
+	})
 	if err != nil {
 		return ref{}, err
 	}
 	l := &lease{Client: c, ref: response.Returnval}
-	if err = l.awaitReady(ctx); err == nil {
+	err = l.awaitReady(ctx)
+	if err == nil {
 		err = l.fill(ctx, s.Package, result.FileItem)
 	}
 	if err == nil {
@@ -87,14 +94,25 @@ func amend(spec types.BaseImportSpec, s step.Import) {
 	switch spec := spec.(type) {
 	case *types.VirtualAppImportSpec:
 		for _, child := range spec.Child {
-			amend(child, step.Import{})
+			amend(child, step.Import{Transport: s.Transport})
 		}
 	case *types.VirtualMachineImportSpec:
 		config := &spec.ConfigSpec
-		config.ExtraConfig = slices.DeleteFunc(config.ExtraConfig, func(o types.BaseOptionValue) bool { return hardware.IsOwn(o.GetOptionValue().Key) })
+		config.ExtraConfig = slices.DeleteFunc(config.ExtraConfig, func(o types.BaseOptionValue) bool {
+			return hardware.IsOwn(o.GetOptionValue().Key)
+		})
 		config.ExtraConfig = append(config.ExtraConfig, s.Settings...)
-		if s.NoEnvironment && config.VAppConfig != nil {
-			config.VAppConfig.GetVmConfigSpec().OvfEnvironmentTransport = nil
+		if config.VAppConfig == nil && s.Transport != "" {
+			config.VAppConfig = new(types.VmConfigSpec)
+		}
+		if config.VAppConfig == nil {
+			return
+		}
+		transports := &config.VAppConfig.GetVmConfigSpec().OvfEnvironmentTransport
+		if s.NoEnvironment {
+			*transports = nil
+		} else if s.Transport != "" && !hardware.HasTransport(*transports) {
+			*transports = []string{s.Transport}
 		}
 	}
 }
@@ -110,7 +128,8 @@ func (c *Client) discardImport(ctx context.Context, s step.DiscardImport) error 
 		case mark != s.Mark:
 			return true, core.Mark(errors.New("another task has gone on with it"), core.ErrStale)
 		case waited > c.config.Timeout:
-			return true, fmt.Errorf("an import still holds it after %s. If no other task is importing it, cancel that import in the vSphere client, and run the task again", c.config.Timeout)
+			return true, fmt.Errorf("an import still holds it after %s. If no other task is importing it, "+
+				"cancel that import in the vSphere client, and run the task again", c.config.Timeout)
 		case waited < nextTry:
 			return false, nil
 		}
@@ -125,7 +144,8 @@ func (c *Client) discardImport(ctx context.Context, s step.DiscardImport) error 
 		if !fault.Is(err, &types.MethodDisabled{}) && !errors.Is(err, core.ErrStale) {
 			return true, err
 		}
-		c.progress("an earlier import still holds %s: waiting for it to end or time out, which takes about five minutes", s.Entity.Value)
+		c.progress("an earlier import still holds %s: waiting for it to end or time out, "+
+			"which takes about five minutes", s.Entity.Value)
 		return false, nil
 	})
 }

@@ -145,14 +145,20 @@ options:
     type: path
     aliases: [ova]
   ovf_checksum:
-    description: The digest of the file in I(ovf), such as C(sha256:9f86...); SHA-1 and SHA-512 work too. The package's own manifest is verified in any case.
+    description: The digest of the file in I(ovf), such as C(sha256:9f86...); SHA-1 and SHA-512 work too. The package's own manifest is verified too.
     type: str
+  ovf_hidden_properties:
+    description: Lets I(ovf_properties) set those that the package does not mark as user-configurable, as vCenter's own appliance needs.
+    type: bool
   ovf_networks:
     description: The port group for each network that the package names. One that has a port group of its own name needs no entry. Among namesakes, write C(switch/name).
     type: dict
   ovf_properties:
     description: Values for the properties that the package declares, by key. They appear in no output. Kept out of all output.
     type: dict
+  ovf_skip_manifest:
+    description: Import without verifying the package's manifest, as after an edit of its descriptor. I(ovf_checksum) and the files' sizes are still checked.
+    type: bool
   parent_vapp:
     description: The vApp that it is in, or is created in. To move an existing vApp into another, list it in the other's I(members).
     type: str

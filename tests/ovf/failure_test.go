@@ -90,13 +90,12 @@ func TestRefusalsComeBeforeAnyWrite(t *testing.T) {
 		r.Refused(guest, `{name: web, template: golden, ovf_properties: {a: b}}`, "needs ovf")
 		r.Refused(guest, importing("${LOCAL}/gone.ova", ""), "there is no file")
 		for content, text := range map[string]string{
-			"<html><body>Sign in</body></html>":                        "is no OVF descriptor",
-			strings.Repeat("text", 500):                                "neither an OVA archive nor",
-			gzipped(wholeOVA):                                          "compressed as a whole",
-			edited(`"disk.vmdk"`, `"../disk.vmdk"`).Content:            "points outside the package",
-			edited("vmx-10", "vmx-99").Content:                         "hardware version vmx-99",
-			descriptor.Content + strings.Repeat(" ", 16<<20):           "limit of 16 MiB",
-			edited(`"file1"/>`, `"file1" ovf:chunkSize="9"/>`).Content: "chunks",
+			"<html><body>Sign in</body></html>":              "is no OVF descriptor",
+			strings.Repeat("text", 500):                      "neither an OVA archive nor",
+			gzipped(wholeOVA):                                "compressed as a whole",
+			edited(`"disk.vmdk"`, `"../disk.vmdk"`).Content:  "points outside the package",
+			edited("vmx-10", "vmx-99").Content:               "hardware version vmx-99",
+			descriptor.Content + strings.Repeat(" ", 16<<20): "limit of 16 MiB",
 		} {
 			r.Refused(guest, importing(r.Local("bad.ovf", content), ""), text)
 		}

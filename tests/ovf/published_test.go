@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -45,7 +46,9 @@ func published(r *rig.Rig, path, diskContent string) map[string]any {
 	require.NoError(r.T, err)
 	envelope, err := ovf.Unmarshal(strings.NewReader(string(text)))
 	require.NoError(r.T, err)
-	files := []pack.File{{Name: "image.ovf", Content: string(text)}}
+	// The sizes are those of the vendor's disks.
+	unsized := regexp.MustCompile(`ovf:size="\d+"`).ReplaceAllString(string(text), "")
+	files := []pack.File{{Name: "image.ovf", Content: unsized}}
 	for _, file := range envelope.References {
 		if files = append(files, pack.File{Name: file.Href, Content: diskContent}); file.Compression != nil && *file.Compression == "gzip" {
 			files[len(files)-1].Content = gzipped(diskContent)

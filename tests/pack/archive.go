@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 )
 
@@ -25,7 +26,8 @@ func Archive(files ...File) string {
 	var archive strings.Builder
 	entries := tar.NewWriter(&archive)
 	for _, file := range files {
-		_ = entries.WriteHeader(&tar.Header{Name: file.Name, Mode: 0o644, Size: int64(len(file.Content))}) // a Builder cannot fail
+		header := &tar.Header{Name: file.Name, Mode: 0o644, Size: int64(len(file.Content))}
+		_ = entries.WriteHeader(header) // a Builder cannot fail
 		_, _ = io.WriteString(entries, file.Content)
 	}
 	_ = entries.Close()
@@ -36,4 +38,12 @@ func Archive(files ...File) string {
 func OVA(descriptor string) string {
 	described, disk := File{"image.ovf", descriptor}, File{"disk.vmdk", Disk("boot")}
 	return Archive(described, Manifest(described, disk), disk)
+}
+
+// Chunks splits a file as ovf:chunkSize says.
+func Chunks(file File, size int) (chunks []File) {
+	for content := range slices.Chunk([]byte(file.Content), size) {
+		chunks = append(chunks, File{fmt.Sprintf("%s.%09d", file.Name, len(chunks)), string(content)})
+	}
+	return chunks
 }

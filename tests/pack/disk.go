@@ -40,7 +40,8 @@ func (s *sectors) write(fields ...any) (start uint64) {
 		data, _ = binary.Append(data, binary.LittleEndian, field)
 	}
 	data = append(data, make([]byte, -len(data)&(sector-1))...)
-	if start, s.at = s.at, s.at+uint64(len(data)/sector); s.err == nil {
+	start, s.at = s.at, s.at+uint64(len(data)/sector)
+	if s.err == nil {
 		_, s.err = s.to.Write(data)
 	}
 	return start
@@ -55,12 +56,14 @@ func (s *sectors) table(kind uint32, entries []uint32) uint64 {
 func WriteDisk(to io.Writer, capacity int64, grain []byte, count int) error {
 	s := &sectors{to: to}
 	header := func(directory uint64) {
-		s.write([]byte("KDMV"), uint32(3), uint32(3<<16|1), uint64(capacity/sector), uint64(Grain/sector), uint64(1), uint64(1),
-			uint32(grainsPerTable), uint64(0), directory, uint64(firstGrain), []byte("\x00\n \r\n"), uint16(1))
+		s.write([]byte("KDMV"), uint32(3), uint32(3<<16|1), uint64(capacity/sector), uint64(Grain/sector),
+			uint64(1), uint64(1), uint32(grainsPerTable), uint64(0), directory, uint64(firstGrain),
+			[]byte("\x00\n \r\n"), uint16(1))
 	}
 	header(math.MaxUint64)
-	s.write(fmt.Appendf(nil, "# Disk DescriptorFile\nversion=1\nCID=12345678\nparentCID=ffffffff\ncreateType=\"streamOptimized\"\n"+
-		"RW %d SPARSE \"disk.vmdk\"\nddb.adapterType = \"lsilogic\"\nddb.virtualHWVersion = \"10\"\n", capacity/sector))
+	s.write(fmt.Appendf(nil, "# Disk DescriptorFile\nversion=1\nCID=12345678\nparentCID=ffffffff\n"+
+		"createType=\"streamOptimized\"\nRW %d SPARSE \"disk.vmdk\"\n"+
+		"ddb.adapterType = \"lsilogic\"\nddb.virtualHWVersion = \"10\"\n", capacity/sector))
 	s.write(make([]byte, (firstGrain-s.at)*sector))
 
 	var packed bytes.Buffer
@@ -94,4 +97,18 @@ func Noise() []byte {
 	grain := make([]byte, Grain)
 	_, _ = rand.NewChaCha8([32]byte{}).Read(grain) // it cannot fail
 	return grain
+}
+
+// SparseDisk is Disk in the format monolithicSparse, which VMware Workstation and qemu-img write by default.
+func SparseDisk(text string) string {
+	const capacity, directoryAt, tableAt = 1 << 30, 1, 2
+	var disk bytes.Buffer
+	s := &sectors{to: &disk}
+	s.write([]byte("KDMV"), uint32(1), uint32(1), uint64(capacity/sector), uint64(Grain/sector), uint64(0), uint64(0),
+		uint32(grainsPerTable), uint64(0), uint64(directoryAt), uint64(firstGrain), []byte("\x00\n \r\n"))
+	s.write(uint32(tableAt))
+	s.write(uint32(firstGrain))
+	s.write(make([]byte, (firstGrain-s.at)*sector))
+	s.write([]byte(text), make([]byte, Grain-len(text)))
+	return disk.String()
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"plumb.vmware/internal/core"
+
 	"github.com/vmware/govmomi/vim25/types"
 )
 
@@ -47,6 +49,15 @@ func describeController(slot string, d types.BaseVirtualController) description 
 		described.entries = []entry{{slot + ".virtualDev", scsiModels[typeName(d)]}, {slot + ".sharedBus", sharing}}
 		// The last two are fixed by the model.
 		described.handled = append(described.handled, "SharedBus", "HotAddRemove", "ScsiCtlrUnitNumber")
+	}
+	return described
+}
+
+// describeUSB gives a USB 2 controller its second half, which the file lists as a device of its own.
+func describeUSB(d device) description {
+	described := description{handled: []string{"BusNumber", "Device", "EhciEnabled"}}
+	if usb, ok := d.(*types.VirtualUSBController); ok && core.Or(usb.EhciEnabled, false) {
+		described.entries = []entry{{"ehci.present", "TRUE"}}
 	}
 	return described
 }

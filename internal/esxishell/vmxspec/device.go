@@ -122,6 +122,8 @@ func (e *Edit) describe(slot string, d device) (described description) {
 		described = describeCDROM(slot, d)
 	case types.BaseVirtualEthernetCard:
 		described = e.describeNIC(slot, d)
+	case *types.VirtualUSBController, *types.VirtualUSBXHCIController:
+		described = describeUSB(d)
 	case types.BaseVirtualController:
 		described = describeController(slot, d)
 	}
@@ -152,6 +154,10 @@ func (e *Edit) slotOf(d device) string {
 		if bus := e.busOf(base.ControllerKey); bus != "" && unit >= 0 {
 			return fmt.Sprint(bus, ":", unit)
 		}
+	case *types.VirtualUSBController:
+		return "usb"
+	case *types.VirtualUSBXHCIController:
+		return "usb_xhci"
 	default:
 		if bus := busName(d); bus != "" {
 			return bus

@@ -114,7 +114,7 @@ func TestEditedDeviceIsComparedWithTheObservedOne(t *testing.T) {
 func TestDevicesWithNoKeysAreRefused(t *testing.T) {
 	sriov := &types.VirtualSriovEthernetCard{}
 	sriov.UnitNumber = new(int32(7))
-	for _, d := range []device{&types.VirtualTPM{}, &types.VirtualUSBController{}, sriov} {
+	for _, d := range []device{&types.VirtualTPM{}, &types.VirtualHdAudioCard{}, sriov} {
 		_, err := Translate(nil, deviceSpec("add", d))
 		require.ErrorContains(t, err, typeName(d))
 	}

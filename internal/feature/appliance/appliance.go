@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/vmware/govmomi/ovf"
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/core"
@@ -52,10 +51,18 @@ func (o *Options) Load(f *core.Facts, p *core.Plan) *Appliance {
 }
 
 func (o *Options) resolve(e *Envelope) (a *Appliance, err error) {
-	a = &Appliance{Package: step.Package{Location: o.OVF, Checksum: step.Checksum(o.Checksum), Descriptor: e.descriptor}, options: o, envelope: e}
-	if a.Option, err = e.chooseOption(strings.TrimSpace(o.DeploymentOption)); err != nil {
+	a = &Appliance{options: o, Package: step.Package{
+		Location: o.OVF, Checksum: step.Checksum(o.Checksum), SkipManifest: o.SkipManifest, Descriptor: e.descriptor,
+	}}
+	a.Option, err = e.chooseOption(strings.TrimSpace(o.DeploymentOption))
+	if err != nil {
 		return nil, err
 	}
+	e, err = o.edit(e, a.Option)
+	if err != nil {
+		return nil, fmt.Errorf("ovf: %w", err)
+	}
+	a.envelope = e
 	for _, file := range e.Files {
 		if err := checkHref(file.Href); err != nil {
 			return nil, fmt.Errorf("ovf: %w", err)
@@ -65,7 +72,8 @@ func (o *Options) resolve(e *Envelope) (a *Appliance, err error) {
 	if err := a.takeProperties(root); err != nil {
 		return nil, err
 	}
-	if a.Root, err = a.member(root, e.System != nil, nil); err != nil {
+	a.Root, err = a.member(root, e.System != nil, nil)
+	if err != nil {
 		return nil, fmt.Errorf("ovf: %w", err)
 	}
 	return a, nil
@@ -73,7 +81,11 @@ func (o *Options) resolve(e *Envelope) (a *Appliance, err error) {
 
 // member takes the values of the properties above it, to which its own may refer.
 func (a *Appliance) member(c *content, isVM bool, above map[string]string) (m *Member, err error) {
-	m = &Member{ID: c.ID, Name: cmp.Or(strings.TrimSpace(c.Name), c.ID), Annotation: c.Annotation, Properties: a.propertiesOf(c)}
+	m = &Member{ID: c.ID, Name: cmp.Or(strings.TrimSpace(c.Name), c.ID), Annotation: c.Annotation}
+	m.Properties = a.propertiesOf(c)
+	if err := checkDefaults(m.Properties); err != nil {
+		return nil, err
+	}
 	values := valuesOf(m.Properties, above)
 	if isVM {
 		m.Machine, err = a.machine(c, values)
@@ -111,8 +123,10 @@ func (m *Member) VMs() (vms []*Member) {
 
 func checkHref(href string) error {
 	name := step.Unescaped(href)
-	if !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) || strings.Contains(name, "://") || strings.HasPrefix(strings.ToLower(name), "file:") {
-		return fmt.Errorf("the descriptor's file %q points outside the package. Put the file beside the descriptor, and name it so", step.Location(href))
+	isURL := strings.Contains(name, "://") || strings.HasPrefix(strings.ToLower(name), "file:")
+	if isURL || !filepath.IsLocal(strings.ReplaceAll(name, `\`, "/")) {
+		return fmt.Errorf("the descriptor's file %q points outside the package. "+
+			"Put the file beside the descriptor, and name it so", step.Location(href))
 	}
 	return nil
 }
@@ -124,19 +138,24 @@ func referredID(reference string) string {
 
 // need notes that the import needs a file, and returns its href.
 func (a *Appliance) need(reference string, capacityKB int64) (string, error) {
-	i := slices.IndexFunc(a.envelope.Files, func(f ovf.File) bool { return f.ID == referredID(reference) })
+	i := slices.IndexFunc(a.envelope.Files, func(f file) bool { return f.ID == referredID(reference) })
 	if i < 0 {
-		return "", fmt.Errorf("the descriptor refers to the file %q, and does not list it. Export the image again", reference)
+		return "", fmt.Errorf("the descriptor refers to the file %q, and does not list it. Export the image again",
+			reference)
 	}
-	file := a.envelope.Files[i]
-	compression := strings.ToLower(text(file.Compression))
-	switch {
-	case core.Or(file.ChunkSize, 0) != 0:
-		return "", fmt.Errorf("%q is split into chunks, which cannot be imported. Join them, and take ovf:chunkSize out of the descriptor", file.Href)
-	case compression != "" && compression != "identity" && compression != "gzip":
-		return "", fmt.Errorf("%q is compressed with %s, and only gzip can be undone. Unpack it, and correct the descriptor", file.Href, compression)
-	case !slices.ContainsFunc(a.Files, func(f step.PackedFile) bool { return f.Href == file.Href }):
-		a.Files = append(a.Files, step.PackedFile{Href: file.Href, Gzip: compression == "gzip", Size: int64(file.Size), CapacityKB: capacityKB})
+	file, compression := a.envelope.Files[i].packed(), a.envelope.Files[i].compression()
+	if compression != "" && compression != "identity" && !file.Gzip {
+		return "", fmt.Errorf("%q is compressed with %s, and only gzip can be undone. "+
+			"Unpack it, and correct the descriptor", file.Href, compression)
+	}
+	if stored, seen := a.envelope.Stored[file.Href]; seen {
+		if err := file.CheckSize(stored); err != nil {
+			return "", err
+		}
+	}
+	if !slices.ContainsFunc(a.Files, func(f step.PackedFile) bool { return f.Href == file.Href }) {
+		file.CapacityKB = capacityKB
+		a.Files = append(a.Files, file)
 	}
 	return file.Href, nil
 }

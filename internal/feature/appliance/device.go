@@ -3,9 +3,7 @@ package appliance
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/vmware/govmomi/ovf"
@@ -13,18 +11,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest/hardware"
-	"plumb.vmware/internal/step"
 )
-
-// Drive is a disk, or without a capacity a CD-ROM. It is empty if it has no Href.
-type Drive struct {
-	Slot      hardware.Slot
-	Href      string
-	Capacity  hardware.KB
-	Connected bool
-	// Format is the planner's to choose.
-	Format step.Format
-}
 
 // Card is a network card, and the network that the package puts it on.
 type Card struct {
@@ -35,8 +22,14 @@ type Card struct {
 const maxCards = 10
 
 var (
-	scsiModels = map[string]string{"virtualscsi": "paravirtual", "lsilogicsas": "lsilogicsas", "buslogic": "buslogic", "lsilogic": "lsilogic", "": "lsilogic"}
-	cardModels = map[string]string{"": "e1000", "e1000": "e1000", "e1000e": "e1000e", "pcnet32": "pcnet32", "vmxnet": "pcnet32", "vmxnet2": "vmxnet2", "vmxnet3": "vmxnet3"}
+	scsiModels = map[string]string{
+		"virtualscsi": "paravirtual", "lsilogicsas": "lsilogicsas", "buslogic": "buslogic",
+		"lsilogic": "lsilogic", "": "lsilogic",
+	}
+	cardModels = map[string]string{
+		"": "e1000", "e1000": "e1000", "e1000e": "e1000e", "pcnet32": "pcnet32",
+		"vmxnet": "pcnet32", "vmxnet2": "vmxnet2", "vmxnet3": "vmxnet3",
+	}
 )
 
 func (b *builder) addController(it item) (added bool) {
@@ -70,7 +63,8 @@ func (b *builder) addController(it item) (added bool) {
 	if taken[slot] {
 		return false
 	}
-	if b.controllers[it.id()] = slot; slot.Bus != hardware.IDE {
+	b.controllers[it.id()] = slot
+	if slot.Bus != hardware.IDE {
 		controller := hardware.NewController(model, slot)
 		placeOnPCI(controller.GetVirtualDevice(), it)
 		b.Config.Hardware.Device = append(b.Config.Hardware.Device, controller)
@@ -91,7 +85,8 @@ func placeOnPCI(device *types.VirtualDevice, it item) {
 func (b *builder) addCard(it item) {
 	model := cardModels[it.subtype()]
 	if model == "" || len(b.Cards) == maxCards {
-		if b.foreign(it, true); len(b.Cards) == maxCards {
+		b.foreign(it, true)
+		if len(b.Cards) == maxCards {
 			return
 		}
 	}
@@ -99,7 +94,9 @@ func (b *builder) addCard(it item) {
 	card.Connectable.StartConnected = core.Or(it.AutomaticAllocation, true)
 	placeOnPCI(&card.VirtualDevice, it)
 	b.leave(it, slices.DeleteFunc(slices.Clone(it.Config), func(setting ovf.Config) bool {
-		field := map[string]**bool{"wakeOnLanEnabled": &card.WakeOnLanEnabled, "uptCompatibilityEnabled": &card.UptCompatibilityEnabled}[setting.Key]
+		field := map[string]**bool{
+			"wakeOnLanEnabled": &card.WakeOnLanEnabled, "uptCompatibilityEnabled": &card.UptCompatibilityEnabled,
+		}[setting.Key]
 		if field != nil {
 			*field = new(strings.EqualFold(setting.Value, "true"))
 		}
@@ -111,104 +108,44 @@ func (b *builder) addCard(it item) {
 	b.Cards = append(b.Cards, Card{card, text(&append(slices.Clip(it.Connection), "")[0])})
 }
 
+// addUSBController builds one for USB 3, or else for USB 1 and 2. A VM has room for one of each.
+func (b *builder) addUSBController(it item) {
+	const pciKey, usbKey, xhciKey = 100, 7000, 14000
+	var controller types.BaseVirtualDevice = new(types.VirtualUSBXHCIController)
+	key := int32(xhciKey)
+	if !strings.Contains(it.subtype(), "xhci") {
+		withoutEHCI := slices.ContainsFunc(it.Config, func(setting ovf.Config) bool {
+			return setting.Key == "ehciEnabled" && strings.EqualFold(setting.Value, "false")
+		})
+		controller, key = &types.VirtualUSBController{EhciEnabled: new(!withoutEHCI)}, usbKey
+	}
+	devices := &b.Config.Hardware.Device
+	if slices.ContainsFunc(*devices, func(d types.BaseVirtualDevice) bool { return d.GetVirtualDevice().Key == key }) {
+		b.foreign(it, false)
+		return
+	}
+	device := controller.GetVirtualDevice()
+	device.Key, device.ControllerKey = key, pciKey
+	placeOnPCI(device, it)
+	*devices = append(*devices, controller)
+	b.leave(it, it.Config)
+}
+
 const maxSerialPorts = 4
 
 // addSerialPort builds a port that leads nowhere. Cloud images have one, since their kernel's console is on it.
 func (b *builder) addSerialPort(it item) (added bool) {
-	if it.subtype() != ovf.ResourceSubTypeSerialPortDevice || core.Or(it.AutomaticAllocation, true) || b.serialPorts == maxSerialPorts {
+	connected := core.Or(it.AutomaticAllocation, true)
+	if it.subtype() != ovf.ResourceSubTypeSerialPortDevice || connected || b.serialPorts == maxSerialPorts {
 		return false
 	}
-	for _, key := range [][2]string{{"present", "TRUE"}, {"startConnected", "FALSE"}, {"autodetect", "FALSE"}, {"fileName", "unconnected"}} {
-		b.Config.ExtraConfig = append(b.Config.ExtraConfig, &types.OptionValue{Key: fmt.Sprintf("serial%d.%s", b.serialPorts, key[0]), Value: key[1]})
+	for _, key := range [][2]string{
+		{"present", "TRUE"}, {"startConnected", "FALSE"}, {"autodetect", "FALSE"}, {"fileName", "unconnected"},
+	} {
+		b.Config.ExtraConfig = append(b.Config.ExtraConfig,
+			&types.OptionValue{Key: fmt.Sprintf("serial%d.%s", b.serialPorts, key[0]), Value: key[1]})
 	}
 	b.serialPorts++
 	b.leave(it, it.Config)
 	return true
-}
-
-func (b *builder) addCDROM(it item) (err error) {
-	drive := Drive{Connected: core.Or(it.AutomaticAllocation, false)}
-	if strings.Contains(it.resource(), "/file/") {
-		if drive.Href, err = b.need(it.resource(), 0); err != nil {
-			return err
-		}
-	}
-	return b.plug(drive, it, ovf.IdeController)
-}
-
-func (b *builder) addDisk(it item) error {
-	disk := ovf.VirtualDiskDesc{Capacity: fmt.Sprint(core.Or(it.VirtualQuantity, 0)), CapacityAllocationUnits: it.AllocationUnits}
-	if it.resource() != "" {
-		i := slices.IndexFunc(b.envelope.Disks, func(d ovf.VirtualDiskDesc) bool { return d.DiskID == referredID(it.resource()) })
-		if i < 0 {
-			return fmt.Errorf("the descriptor refers to the disk %q, and does not list it. Export the image again", it.resource())
-		}
-		disk = b.envelope.Disks[i]
-	}
-	count, err := strconv.ParseInt(strings.TrimSpace(cmp.Or(b.values[disk.Capacity], disk.Capacity)), 10, 64)
-	unit := bytesPer(text(disk.CapacityAllocationUnits), 1)
-	switch {
-	case err != nil || count <= 0 || count > math.MaxInt64/unit:
-		return fmt.Errorf("the capacity of %s is %q, which gives no size. If that names a property, set it in ovf_properties", it, disk.Capacity)
-	case text(disk.ParentRef) != "":
-		return fmt.Errorf("%s holds only its differences from another disk, which cannot be imported. Export the image with whole disks", it)
-	}
-	drive := Drive{Capacity: hardware.KB(max((count*unit-1)>>10+1, 1<<10))}
-	if text(disk.FileRef) != "" {
-		if drive.Href, err = b.need(*disk.FileRef, int64(drive.Capacity)); err != nil {
-			return err
-		}
-	}
-	return b.plug(drive, it, ovf.ParallelScsiHba)
-}
-
-// plug puts a drive with no parent on the first controller of the usual kind, and one with no address in the first free place.
-func (b *builder) plug(drive Drive, it item, usualParent ovf.CIMResourceType) error {
-	slot, found := b.controllers[text(it.Parent)]
-	if text(it.Parent) == "" {
-		if slot = (hardware.Slot{}); usualParent == ovf.IdeController {
-			slot.Bus = hardware.IDE
-		} else if !b.hasController(slot) {
-			b.addController(item{ResourceAllocationSettingData: ovf.ResourceAllocationSettingData{CIMResourceAllocationSettingData: ovf.CIMResourceAllocationSettingData{ResourceType: &usualParent}}})
-		}
-	} else if !found {
-		return fmt.Errorf("%s is on no controller that vSphere has. Export the image for VMware", it)
-	}
-	taken := func() bool { return slices.ContainsFunc(b.Drives, func(d Drive) bool { return d.Slot == slot }) }
-	for text(it.AddressOnParent) == "" && (taken() || slot.Bus == hardware.SCSI && slot.Unit == 7) {
-		slot.Unit++
-	}
-	if slot.Unit = numberOr(it.AddressOnParent, slot.Unit); taken() || !slot.Exists() {
-		return fmt.Errorf("%s is in slot %s, which is taken or does not exist. Correct the descriptor", it, slot)
-	}
-	drive.Slot = slot
-	b.Drives = append(b.Drives, drive)
-	b.leave(it, it.Config)
-	return nil
-}
-
-func (b *builder) hasController(slot hardware.Slot) bool {
-	for _, other := range b.controllers {
-		if other == slot {
-			return true
-		}
-	}
-	return false
-}
-
-// Fitting returns the drive as a device whose content is in a file.
-func (d Drive) Fitting(file string, datastore step.Ref) hardware.Fitting {
-	stored := types.VirtualDeviceFileBackingInfo{FileName: file, Datastore: &datastore}
-	if d.Capacity > 0 {
-		backing := &types.VirtualDiskFlatVer2BackingInfo{VirtualDeviceFileBackingInfo: stored, DiskMode: string(types.VirtualDiskModePersistent)}
-		hardware.SetFormat(backing, d.Format)
-		disk := &types.VirtualDisk{VirtualDevice: types.VirtualDevice{Backing: backing}, CapacityInKB: int64(d.Capacity), CapacityInBytes: int64(d.Capacity) << 10}
-		return hardware.Fitting{Device: disk, Slot: d.Slot}
-	}
-	drive := &types.VirtualCdrom{}
-	drive.Backing, drive.Connectable = &types.VirtualCdromRemotePassthroughBackingInfo{}, &types.VirtualDeviceConnectInfo{StartConnected: d.Connected, AllowGuestControl: true}
-	if d.Href != "" {
-		drive.Backing = &types.VirtualCdromIsoBackingInfo{VirtualDeviceFileBackingInfo: stored}
-	}
-	return hardware.Fitting{Device: drive, Slot: d.Slot}
 }

@@ -1,7 +1,6 @@
 package appliance
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -18,14 +17,41 @@ import (
 // collections, the start order or the network items of OVF 2.
 type Envelope struct {
 	XMLName    xml.Name                            `xml:"Envelope"`
-	Files      []ovf.File                          `xml:"References>File"`
+	Files      []file                              `xml:"References>File"`
 	Disks      []ovf.VirtualDiskDesc               `xml:"DiskSection>Disk"`
 	Networks   []ovf.Network                       `xml:"NetworkSection>Network"`
 	Options    []ovf.DeploymentOptionConfiguration `xml:"DeploymentOptionSection>Configuration"`
 	System     *content                            `xml:"VirtualSystem"`
 	Collection *content                            `xml:"VirtualSystemCollection"`
+	// Stored holds the sizes that the files are seen to have, by href. Those of a download are unknown.
+	Stored map[string]int64 `xml:"-"`
 
 	descriptor step.Descriptor
+}
+
+// file differs from govmomi's in taking a size of -1, which some exporters write for one that they do not know.
+type file struct {
+	ID          string `xml:"id,attr"`
+	Href        string `xml:"href,attr"`
+	Size        int64  `xml:"size,attr"`
+	ChunkSize   int64  `xml:"chunkSize,attr"`
+	Compression string `xml:"compression,attr"`
+}
+
+func (f file) compression() string { return strings.ToLower(strings.TrimSpace(f.Compression)) }
+
+func (f file) packed() step.PackedFile {
+	return step.PackedFile{
+		Href: f.Href, Gzip: f.compression() == "gzip", Chunked: f.ChunkSize > 0, Size: max(f.Size, 0),
+	}
+}
+
+// PackedFiles lists all files that the descriptor names.
+func (e *Envelope) PackedFiles() (files []step.PackedFile) {
+	for _, f := range e.Files {
+		files = append(files, f.packed())
+	}
+	return files
 }
 
 // content is a VirtualSystem or a VirtualSystemCollection.
@@ -42,17 +68,13 @@ type content struct {
 }
 
 type hardwareSection struct {
+	Transports  string       `xml:"transport,attr"`
 	Families    string       `xml:"System>VirtualSystemType"`
 	Items       []item       `xml:"Item"`
 	Storage     []item       `xml:"StorageItem"`
 	Ports       []item       `xml:"EthernetPortItem"`
 	Config      []ovf.Config `xml:"Config"`
 	ExtraConfig []ovf.Config `xml:"ExtraConfig"`
-}
-
-type item struct {
-	ovf.ResourceAllocationSettingData
-	EarlyID string `xml:"InstanceId"` // as the first exporters spelt it
 }
 
 type startup struct {
@@ -70,11 +92,19 @@ type Startup struct {
 	StopAction   *string `xml:"stopAction,attr"`
 }
 
+// draftSpace is the namespace of OVF 0.9, whose elements have other names.
+const draftSpace = "http://www.vmware.com/schema/ovf/1/envelope"
+
 // Parse reads a descriptor.
 func Parse(descriptor step.Descriptor) (*Envelope, error) {
 	e := &Envelope{descriptor: descriptor}
 	if err := xml.NewDecoder(strings.NewReader(descriptor.Text)).Decode(e); err != nil {
-		return nil, fmt.Errorf("%s is no OVF descriptor (%w). Check that the path or the URL is the image's own", descriptor.Name, err)
+		return nil, fmt.Errorf("%s is no OVF descriptor (%w). Check that the path or the URL is the image's own",
+			descriptor.Name, err)
+	}
+	if e.System == nil && e.Collection == nil && e.XMLName.Space == draftSpace {
+		return nil, fmt.Errorf("%s is written in OVF 0.9, and only OVF 1 and 2 can be imported. "+
+			"Convert the package with ovftool, or export it again", descriptor.Name)
 	}
 	if e.System == nil && e.Collection == nil {
 		return nil, errors.New("the descriptor describes no VM. Export the image again")
@@ -116,55 +146,4 @@ func text(value *string) string { return strings.TrimSpace(core.Or(value, "")) }
 // alternatives splits a list such as "vmx-10, vmx-13".
 func alternatives(list string) []string {
 	return strings.Fields(strings.ToLower(strings.ReplaceAll(list, ",", " ")))
-}
-
-func (it item) id() string { return strings.TrimSpace(cmp.Or(it.InstanceID, it.EarlyID)) }
-
-func (it item) kind() ovf.CIMResourceType { return core.Or(it.ResourceType, 0) }
-
-func (it item) subtype() string { return append(alternatives(text(it.ResourceSubType)), "")[0] }
-
-func (it item) resource() string { return text(&append(slices.Clip(it.HostResource), "")[0]) }
-
-// String names the item as the descriptor does.
-func (it item) String() string {
-	return fmt.Sprintf("%q (%s)", cmp.Or(strings.TrimSpace(it.ElementName), text(it.Caption), it.id()), cmp.Or(it.subtype(), fmt.Sprint("resource type ", it.kind())))
-}
-
-// items returns the hardware of one deployment option, whose own items refine those of the same id.
-func (h hardwareSection) items(option string) (chosen []item) {
-	general := map[string]int{}
-	all := slices.Concat(h.Items, h.Storage, h.Ports)
-	for _, it := range all {
-		if bound := text(it.Bound); !appliesTo(it.Configuration, option) || bound == "min" || bound == "max" {
-			continue
-		}
-		id := fmt.Sprint(it.kind(), " ", it.id())
-		i, seen := general[id]
-		switch {
-		case !seen || text(it.Configuration) == text(chosen[i].Configuration):
-			general[id], chosen = len(chosen), append(chosen, it)
-		case text(it.Configuration) != "":
-			chosen[i] = it.over(chosen[i])
-		default:
-			chosen[i] = chosen[i].over(it)
-		}
-	}
-	return chosen
-}
-
-func (it item) over(base item) item {
-	it.ResourceSubType, it.Parent = cmp.Or(it.ResourceSubType, base.ResourceSubType), cmp.Or(it.Parent, base.Parent)
-	it.Address, it.AddressOnParent = cmp.Or(it.Address, base.Address), cmp.Or(it.AddressOnParent, base.AddressOnParent)
-	it.VirtualQuantity, it.AllocationUnits = cmp.Or(it.VirtualQuantity, base.VirtualQuantity), cmp.Or(it.AllocationUnits, base.AllocationUnits)
-	it.Reservation, it.Limit = cmp.Or(it.Reservation, base.Reservation), cmp.Or(it.Limit, base.Limit)
-	it.CoresPerSocket, it.AutomaticAllocation = cmp.Or(it.CoresPerSocket, base.CoresPerSocket), cmp.Or(it.AutomaticAllocation, base.AutomaticAllocation)
-	if len(it.HostResource) == 0 {
-		it.HostResource = base.HostResource
-	}
-	if len(it.Connection) == 0 {
-		it.Connection = base.Connection
-	}
-	it.Config = slices.Concat(base.Config, it.Config)
-	return it
 }

@@ -20,7 +20,8 @@ func FuzzDescriptor(f *testing.F) {
 		if err != nil {
 			return
 		}
-		a, err := (&Options{OVFProperties: map[string]string{"hostname": value}}).resolve(envelope)
+		options := Options{OVFProperties: map[string]string{"hostname": value, "release": ""}, HiddenProperties: true}
+		a, err := options.resolve(envelope)
 		if err != nil {
 			return
 		}
@@ -32,7 +33,7 @@ func FuzzDescriptor(f *testing.F) {
 				require.True(t, drive.Slot.Exists())
 			}
 		}
-		if document := a.Environment(types.AboutInfo{}); document != "" {
+		if document, _ := a.Environment(types.AboutInfo{}); document != "" {
 			var env ovf.Env
 			require.NoError(t, xml.Unmarshal([]byte(document), &env))
 			require.Len(t, env.Property.Properties, len(a.Root.Properties))
@@ -41,7 +42,9 @@ func FuzzDescriptor(f *testing.F) {
 }
 
 func TestUnitsArePowersOfTwo(t *testing.T) {
-	for units, want := range map[string]int64{"MegaBytes": 1 << 20, "GB": 1 << 30, "byte * 2^30": 1 << 30, "byte": 1, "": 7} {
+	for units, want := range map[string]int64{
+		"MegaBytes": 1 << 20, "GB": 1 << 30, "byte * 2^30": 1 << 30, "byte": 1, "": 7,
+	} {
 		require.Equal(t, want, bytesPer(units, 7), units)
 	}
 }

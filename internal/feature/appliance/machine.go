@@ -24,6 +24,8 @@ type Machine struct {
 	Drives   []Drive
 	Cards    []Card
 	NVRAM    string // an href
+	// Transports are the ways in which its guest takes the OVF environment.
+	Transports []string
 	// Foreign names what the descriptor has and Machine has not: only the server's own import builds it.
 	// The descriptor calls it all optional, but for what is Essential.
 	Foreign, Essential []string
@@ -33,11 +35,18 @@ func (a *Appliance) machine(c *content, values map[string]string) (*Machine, err
 	if len(c.Hardware) == 0 {
 		return nil, errNoHardware
 	}
-	section := c.Hardware[max(0, slices.IndexFunc(c.Hardware, func(h hardwareSection) bool { return len(versionsOf(h)) > 0 }))]
+	forVMware := func(h hardwareSection) bool { return len(versionsOf(h)) > 0 }
+	section := c.Hardware[max(0, slices.IndexFunc(c.Hardware, forVMware))]
 	m := &Machine{Versions: versionsOf(section), Config: &types.VirtualMachineConfigInfo{
 		GuestId: guestOf(c.OS), Annotation: c.Annotation, Firmware: "bios",
-		Hardware: types.VirtualHardware{NumCPU: 1, NumCoresPerSocket: new(int32(1)), MemoryMB: 32, Device: hardware.BuiltIn()},
+		Hardware: types.VirtualHardware{
+			NumCPU: 1, NumCoresPerSocket: new(int32(1)), MemoryMB: 32, Device: hardware.BuiltIn(),
+		},
 	}}
+	m.Transports = strings.Fields(section.Transports)
+	if len(a.given) > 0 && !hardware.HasTransport(m.Transports) {
+		m.Transports = []string{hardware.GuestInfoTransport}
+	}
 	b := &builder{Appliance: a, Machine: m, values: values, controllers: map[string]hardware.Slot{}}
 	// An item may come before its controller.
 	for _, it := range slices.DeleteFunc(section.items(a.Option), b.addController) {
@@ -89,6 +98,8 @@ func (b *builder) add(it item) error {
 		return b.addDisk(it)
 	case ovf.CdDrive, ovf.DvdDrive:
 		return b.addCDROM(it)
+	case ovf.UsbController:
+		b.addUSBController(it)
 	case ovf.Graphics:
 		b.leave(it, it.Config)
 	default:
@@ -118,7 +129,8 @@ func (b *builder) processor(it item) {
 		b.Config.Hardware.NumCoresPerSocket = &cores
 	}
 	if reservation := int64(core.Or(it.Reservation, 0)); reservation > 0 {
-		if units := strings.ReplaceAll(strings.ToLower(text(it.AllocationUnits)), " ", ""); units == "gigahertz" || units == "hertz*10^9" {
+		units := strings.ReplaceAll(strings.ToLower(text(it.AllocationUnits)), " ", "")
+		if units == "gigahertz" || units == "hertz*10^9" {
 			reservation *= 1000
 		}
 		b.Config.CpuAllocation = &types.ResourceAllocationInfo{Reservation: &reservation}
@@ -168,7 +180,8 @@ func (m *Machine) ChooseVersion(offered []types.VirtualMachineConfigOptionDescri
 	if best > 0 {
 		m.Config.Version = best.String()
 	} else if len(m.Versions) > 0 {
-		return fmt.Errorf("the package needs hardware version %s, and the host's newest is %s. Use a newer host, or an older image", slices.Min(m.Versions), newest)
+		return fmt.Errorf("the package needs hardware version %s, and the host's newest is %s. "+
+			"Use a newer host, or an older image", slices.Min(m.Versions), newest)
 	}
 	return nil
 }

@@ -35,7 +35,8 @@ func (a *Appliance) Wire(s *site.Site, reachable []*site.Entity, fallback Wiring
 		network, err := ChooseNetwork(s, reachable, a.options.OVFNetworks[name])
 		switch {
 		case !slices.Contains(declared, name) && !slices.Contains(used, name):
-			problems = append(problems, fmt.Errorf("ovf_networks: the package has no network %q; it has %s", name, core.List(declared)))
+			problems = append(problems,
+				fmt.Errorf("ovf_networks: the package has no network %q; it has %s", name, core.List(declared)))
 		case err != nil:
 			problems = append(problems, fmt.Errorf("ovf_networks[%s]: %w", name, err))
 		case slices.Contains(used, name):
@@ -47,7 +48,8 @@ func (a *Appliance) Wire(s *site.Site, reachable []*site.Entity, fallback Wiring
 			continue
 		}
 		var err error
-		if wiring[name] = fallback[name]; wiring[name] != nil {
+		wiring[name] = fallback[name]
+		if wiring[name] != nil {
 			continue
 		}
 		if name != "" && !slices.Contains(candidates, name) {
@@ -56,7 +58,8 @@ func (a *Appliance) Wire(s *site.Site, reachable []*site.Entity, fallback Wiring
 			wiring[name], err = ChooseNetwork(s, reachable, name)
 		}
 		if err != nil {
-			problems = append(problems, fmt.Errorf("ovf_networks: has no entry for the package's network %q, and %w", name, err))
+			problems = append(problems,
+				fmt.Errorf("ovf_networks: has no entry for the package's network %q, and %w", name, err))
 		}
 	}
 	return wiring, errors.Join(problems...)
@@ -88,7 +91,8 @@ func (w Wiring) Connect(s *site.Site, m *Machine, vm *site.VM) error {
 		if err != nil {
 			return err
 		}
-		if card.Backing = backing; !slices.Contains(vm.Networks, network.Ref) {
+		card.Backing = backing
+		if !slices.Contains(vm.Networks, network.Ref) {
 			vm.Networks = append(vm.Networks, network.Ref)
 		}
 	}

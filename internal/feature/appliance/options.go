@@ -14,21 +14,25 @@ import (
 // Options say which package to import, and how. They are read only at creation.
 type Options struct {
 	OVF              step.Location     `arg:"ovf" aliases:"ova" kind:"path" doc:"An .ova or .ovf file to import: a path, found as M(ansible.builtin.copy) finds I(src), or an http(s) URL. Read only at creation: later it is not even opened."`
-	Checksum         Checksum          `arg:"ovf_checksum" doc:"The digest of the file in I(ovf), such as C(sha256:9f86...); SHA-1 and SHA-512 work too. The package's own manifest is verified in any case."`
+	Checksum         Checksum          `arg:"ovf_checksum" doc:"The digest of the file in I(ovf), such as C(sha256:9f86...); SHA-1 and SHA-512 work too. The package's own manifest is verified too."`
 	OVFNetworks      map[string]string `arg:"ovf_networks" doc:"The port group for each network that the package names. One that has a port group of its own name needs no entry. Among namesakes, write C(switch/name)."`
 	OVFProperties    map[string]string `arg:"ovf_properties" secret:"content" doc:"Values for the properties that the package declares, by key. They appear in no output."`
+	HiddenProperties bool              `arg:"ovf_hidden_properties" doc:"Lets I(ovf_properties) set those that the package does not mark as user-configurable, as vCenter's own appliance needs."`
+	SkipManifest     bool              `arg:"ovf_skip_manifest" doc:"Import without verifying the package's manifest, as after an edit of its descriptor. I(ovf_checksum) and the files' sizes are still checked."`
 	DeploymentOption string            `arg:"deployment_option" doc:"The id of one of the package's configurations, such as C(small). Omitted, the package's default."`
 }
 
 // Validate implements modutil's hook. It never repeats the URL, which may hold a password.
 func (o *Options) Validate(bad func(option, problem string)) {
-	if address, err := url.Parse(string(o.OVF)); o.OVF.IsURL() && (err != nil || address.Hostname() == "") {
+	address, err := url.Parse(string(o.OVF))
+	if o.OVF.IsURL() && (err != nil || address.Hostname() == "") {
 		bad("ovf", "is no valid URL: check it, and write special characters of a password as %XX")
 	} else if !o.OVF.IsURL() && strings.Contains(string(o.OVF), "://") {
 		bad("ovf", "must be a path, or a URL that starts with http:// or https://")
 	}
 	for option, given := range map[string]bool{
-		"ovf_checksum": o.Checksum != "", "ovf_networks": len(o.OVFNetworks) > 0, "ovf_properties": len(o.OVFProperties) > 0, "deployment_option": o.DeploymentOption != "",
+		"ovf_checksum": o.Checksum != "", "ovf_networks": len(o.OVFNetworks) > 0,
+		"ovf_properties": len(o.OVFProperties) > 0, "deployment_option": o.DeploymentOption != "",
 	} {
 		if given && o.OVF == "" {
 			bad(option, "needs ovf")
@@ -45,7 +49,8 @@ func (o *Options) Validate(bad func(option, problem string)) {
 type Checksum step.Checksum
 
 // What follows the digits is the file's name, as sha256sum prints it.
-var checksumText = regexp.MustCompile(`^(?:(?:sha-?1\s*:\s*)?([0-9a-f]{40})|(?:sha-?256\s*:\s*)?([0-9a-f]{64})|(?:sha-?512\s*:\s*)?([0-9a-f]{128}))(?:[ \t].*)?$`)
+var checksumText = regexp.MustCompile(`^(?:(?:sha-?1\s*:\s*)?([0-9a-f]{40})|` +
+	`(?:sha-?256\s*:\s*)?([0-9a-f]{64})|(?:sha-?512\s*:\s*)?([0-9a-f]{128}))(?:[ \t].*)?$`)
 
 // UnmarshalText takes any letter case, with or without the algorithm.
 func (c *Checksum) UnmarshalText(raw []byte) error {

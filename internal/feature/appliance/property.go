@@ -24,7 +24,8 @@ type declaration struct {
 }
 
 func wholeKey(class, id, instance string) string {
-	return strings.Join(slices.DeleteFunc([]string{class, id, instance}, func(part string) bool { return part == "" }), ".")
+	parts := slices.DeleteFunc([]string{class, id, instance}, func(part string) bool { return part == "" })
+	return strings.Join(parts, ".")
 }
 
 func (d declaration) key() string { return wholeKey(d.class, d.Key, d.instance) }
@@ -55,16 +56,16 @@ func (c *content) allDeclarations(option string) []declaration {
 func (a *Appliance) takeProperties(root *content) error {
 	a.given = map[string]string{}
 	declared := root.allDeclarations(a.Option)
-	settable := slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool { return !core.Or(d.UserConfigurable, false) })
 	var problems []error
 	for _, key := range slices.Sorted(maps.Keys(a.options.OVFProperties)) {
-		found := matching(settable, key)
+		found := matching(settable(declared), key)
 		var err error
 		switch keys := keysOf(found); {
 		case len(keys) == 0 && len(matching(declared, key)) > 0:
-			err = errors.New("the package does not let a user set it. Leave it out")
+			err = errors.New("the package does not let a user set it. Leave it out, or set ovf_hidden_properties")
 		case len(keys) == 0:
-			err = fmt.Errorf("the package declares no such property; those that can be set are %s", core.List(keysOf(settable)))
+			err = fmt.Errorf("the package declares no such property; those that can be set are %s",
+				core.List(keysOf(settable(declared))))
 		case len(keys) > 1:
 			err = fmt.Errorf("is the id of %s. Give the whole key of one", core.List(keys))
 		default:
@@ -77,8 +78,15 @@ func (a *Appliance) takeProperties(root *content) error {
 	return errors.Join(problems...)
 }
 
+func settable(declared []declaration) []declaration {
+	return slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool {
+		return !core.Or(d.UserConfigurable, false)
+	})
+}
+
 func matching(declared []declaration, key string) []declaration {
-	if found := slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool { return d.key() != key }); len(found) > 0 {
+	found := slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool { return d.key() != key })
+	if len(found) > 0 {
 		return found
 	}
 	return slices.DeleteFunc(slices.Clone(declared), func(d declaration) bool { return d.Key != key })
@@ -153,7 +161,8 @@ func (d declaration) kind() string {
 func (a *Appliance) propertiesOf(c *content) (all []types.VAppPropertyInfo) {
 	for i, d := range c.declarations(a.Option) {
 		p := types.VAppPropertyInfo{
-			Key: int32(i), ClassId: d.class, Id: d.Key, InstanceId: d.instance, Type: d.kind(), Label: core.Or(d.Label, ""), Description: core.Or(d.Description, ""),
+			Key: int32(i), ClassId: d.class, Id: d.Key, InstanceId: d.instance, Type: d.kind(),
+			Label: core.Or(d.Label, ""), Description: core.Or(d.Description, ""),
 			UserConfigurable: new(core.Or(d.UserConfigurable, false)), DefaultValue: core.Or(d.Default, ""),
 		}
 		for _, value := range d.Values {
@@ -183,31 +192,11 @@ func valuesOf(properties []types.VAppPropertyInfo, above map[string]string) map[
 func (a *Appliance) CheckKept(p *core.Plan, held []types.VAppPropertyInfo) {
 	for _, want := range a.Root.Properties {
 		i := slices.IndexFunc(held, func(have types.VAppPropertyInfo) bool { return KeyOf(have) == KeyOf(want) })
-		if want.Value != "" && (i < 0 || want.Type != "password" && !sameText(cmp.Or(held[i].Value, held[i].DefaultValue), want.Value)) {
+		kept := i >= 0 && (want.Type == "password" || sameText(cmp.Or(held[i].Value, held[i].DefaultValue), want.Value))
+		if want.Value != "" && !kept {
 			p.Refuse("ovf_properties[%s]: the server did not keep the value. Its task log may say why", KeyOf(want))
 		}
 	}
 }
 
 func sameText(a, b string) bool { return slices.Equal(strings.Fields(a), strings.Fields(b)) }
-
-// DifferentProperties lists the keys of ovf_properties that have another value among held. The server never
-// shows a password, nor does a prediction show any value.
-func (o *Options) DifferentProperties(held []types.VAppPropertyInfo) (keys []string) {
-	for _, key := range slices.Sorted(maps.Keys(o.OVFProperties)) {
-		want := o.OVFProperties[key]
-		found := slices.DeleteFunc(slices.Clone(held), func(p types.VAppPropertyInfo) bool {
-			return KeyOf(p) != key && p.Id != key
-		})
-		mayHold := func(p types.VAppPropertyInfo) bool {
-			have := cmp.Or(p.Value, p.DefaultValue)
-			unknown := have == core.Hidden || strings.HasPrefix(p.Type, "password")
-			chosen := p.Type == "boolean" || strings.HasPrefix(p.Type, "string[")
-			return unknown || sameText(have, want) || chosen && strings.EqualFold(Truth(have), Truth(want))
-		}
-		if want != "" && len(found) > 0 && !slices.ContainsFunc(found, mayHold) {
-			keys = append(keys, key)
-		}
-	}
-	return keys
-}

@@ -21,18 +21,20 @@ func (m *Member) WithCards() *types.VirtualMachineConfigInfo {
 	for _, card := range m.Cards {
 		config.Hardware.Device = append(config.Hardware.Device, card.Device)
 	}
-	if len(m.Properties) > 0 {
-		config.VAppConfig = &types.VmConfigInfo{Property: m.Properties}
+	if len(m.Properties)+len(m.Transports) > 0 {
+		config.VAppConfig = &types.VmConfigInfo{Property: m.Properties, OvfEnvironmentTransport: m.Transports}
 	}
 	return config
 }
 
-// CheckSpace fails if the import cannot fit. A thin disk takes at least its packed size, and over SSH so does its upload.
+// CheckSpace fails if the import cannot fit.
+// A thin disk takes at least its packed size, and over SSH so does its upload.
 func (a *Appliance) CheckSpace(store *site.Entity, uploads bool) error {
 	sizes := map[string]hardware.KB{}
 	var needed hardware.KB
 	for _, file := range a.Files {
-		if sizes[file.Href] = hardware.KB(file.Size >> 10); uploads && file.CapacityKB > 0 {
+		sizes[file.Href] = hardware.KB(file.Size >> 10)
+		if uploads && file.CapacityKB > 0 {
 			needed += sizes[file.Href]
 		}
 	}
@@ -69,7 +71,8 @@ func (a *Appliance) provisioning() string {
 	return "thin"
 }
 
-// Review asks what the server makes of a package, which changes nothing. Params is JSON, so that the query can be compared.
+// Review asks what the server makes of a package, which changes nothing.
+// Params is JSON, so that the query can be compared.
 type Review struct {
 	core.Gives[Verdict]
 	core.Lasting
@@ -80,27 +83,35 @@ type Review struct {
 // Verdict is the answer to a Review.
 type Verdict struct{ Errors, Warnings []string }
 
-// Request returns the step that has the server import the package, and takes the server's objections to it into the plan.
-func (a *Appliance) Request(f *core.Facts, p *core.Plan, s *site.Site, name string, at step.Place, store site.Ref, wiring Wiring) step.Import {
-	params := types.OvfCreateImportSpecParams{EntityName: site.Escape(name), HostSystem: core.Given(at.Host), DiskProvisioning: a.provisioning()}
+// Request returns the step that has the server import the package,
+// and takes the server's objections to it into the plan.
+func (a *Appliance) Request(
+	f *core.Facts, p *core.Plan, s *site.Site, name string, at step.Place, store site.Ref, wiring Wiring,
+) step.Import {
+	params := types.OvfCreateImportSpecParams{
+		EntityName: site.Escape(name), HostSystem: core.Given(at.Host), DiskProvisioning: a.provisioning(),
+	}
 	params.DeploymentOption = a.Option
 	for _, key := range slices.Sorted(maps.Keys(a.given)) {
 		params.PropertyMapping = append(params.PropertyMapping, types.KeyValue{Key: key, Value: a.given[key]})
 	}
-	foreseen := site.IsPlanned(store)
+	planned := site.IsPlanned(store)
 	for _, network := range slices.Sorted(maps.Keys(wiring)) {
-		if foreseen = foreseen || site.IsPlanned(wiring[network].Ref); network != "" {
-			params.NetworkMapping = append(params.NetworkMapping, types.OvfNetworkMapping{Name: network, Network: wiring[network].Ref})
+		planned = planned || site.IsPlanned(wiring[network].Ref)
+		if network != "" {
+			params.NetworkMapping = append(params.NetworkMapping,
+				types.OvfNetworkMapping{Name: network, Network: wiring[network].Ref})
 		}
 	}
 	pool := at.Pool
 	for site.IsPlanned(pool) {
 		pool = core.Copy(s.Get(pool)).Parent
 	}
+	edited := a.envelope.descriptor.Text
 	// The server cannot judge what only a dry run has made.
-	if !foreseen {
+	if !planned {
 		text, _ := json.Marshal(params)
-		verdict, _ := core.Ask(f, Review{Descriptor: a.Text, Params: string(text), Pool: pool, Datastore: store})
+		verdict, _ := core.Ask(f, Review{Descriptor: edited, Params: string(text), Pool: pool, Datastore: store})
 		for _, objection := range verdict.Errors {
 			p.Refuse("ovf: the server cannot import the package: %s", objection)
 		}
@@ -108,5 +119,9 @@ func (a *Appliance) Request(f *core.Facts, p *core.Plan, s *site.Site, name stri
 			p.Warn("ovf: the server warns: %s", warning)
 		}
 	}
-	return step.Import{Package: a.Package, Place: at, Datastore: store, Params: params}
+	request := step.Import{Package: a.Package, Place: at, Datastore: store, Edited: edited, Params: params}
+	if len(a.given) > 0 {
+		request.Transport = hardware.GuestInfoTransport
+	}
+	return request
 }

@@ -49,6 +49,11 @@ func (g *planner) importImage(b *creation) {
 		g.vm.Config.VAppConfig = nil
 	}
 	b.Changes = slices.Concat(b.Changes, a.Changes(), wiring.Changes())
+	if g.wantsEnvironment() {
+		a.WarnOfTransports(g.plan, g.server.VCenter, len(g.CDROMs) > 0)
+	} else if config := g.vm.Config.VAppConfig; config != nil {
+		config.GetVmConfigInfo().OvfEnvironmentTransport = nil
+	}
 	formats := g.chooseFormats(a.Root.Drives)
 	for _, drive := range a.Root.Drives {
 		if drive.Capacity > 0 {
@@ -163,11 +168,8 @@ func (g *planner) environment() []hardware.Setting {
 	if a == nil {
 		return nil
 	}
-	document := a.Environment(g.server.Content.About)
-	if len(document) > hardware.ValueLimit {
-		g.plan.Refuse("ovf_properties: together they take %d bytes, and the host's limit is %d. Shorten them",
-			len(document), hardware.ValueLimit)
-	}
+	document, err := a.Environment(g.server.Content.About)
+	g.plan.Refused("ovf_properties", err)
 	return []hardware.Setting{{Key: appliance.EnvironmentKey, Value: document}}
 }
 

@@ -33,7 +33,7 @@ func (pl *planner) warnOfOrigin() {
 	for _, vm := range pl.app.readableVMs() {
 		held = append(held, hardware.PropertiesOf(vm.Config)...)
 	}
-	for _, key := range pl.DifferentProperties(held) {
+	for _, key := range pl.DifferingProperties(held) {
 		pl.warnUnread("ovf_properties["+key+"]", "the vApp has another value")
 	}
 }

@@ -74,6 +74,7 @@ func (pl *planner) startImport(a *appliance.Appliance) *node {
 	if !ok {
 		return nil
 	}
+	a.WarnOfTransports(pl.p, true, false)
 	app := pl.plannedVApp(to.Place, unfinishedName(pl.Name))
 	pl.unpackInto(app, a.Root, to, wiring)
 	changes := slices.Concat(pl.creationChanges(to.Place), a.Changes(), wiring.Changes(), pl.destinationChanges(to))

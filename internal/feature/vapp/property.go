@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"plumb.vmware/internal/feature/guest/hardware"
+
 	"plumb.vmware/internal/feature/appliance"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -95,4 +97,13 @@ func (pl *planner) differs(id string, held *types.VAppPropertyInfo, value string
 			"Give update_password: always to set it, or on_create to accept this", id)
 	}
 	return false
+}
+
+// warnOfTransports is for properties that vCenter has no way to hand to any guest.
+func (pl *planner) warnOfTransports() {
+	vms := pl.app.readableVMs()
+	if len(pl.Properties) > 0 && len(vms) > 0 && !slices.ContainsFunc(vms, hardware.GetsEnvironment) {
+		pl.p.Warn("properties: no guest gets them, since no member has an OVF environment transport that works. " +
+			"Setting vapp_properties with esxi_guest gives a VM one")
+	}
 }

@@ -1,4 +1,4 @@
-// Package hosted reads the streamOptimized disks of OVF packages.
+// Package hosted reads the streamOptimized and monolithicSparse disks of OVF packages.
 package hosted
 
 import (
@@ -31,7 +31,9 @@ type header struct {
 	Magic                      [4]byte
 	Version, Flags             uint32
 	Capacity, Grain            uint64
-	_                          [28]byte
+	_                          [16]byte
+	TableSize                  uint32
+	_                          [8]byte
 	DirectoryOffset, DataStart uint64
 	_                          [440]byte
 }

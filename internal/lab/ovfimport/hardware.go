@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -93,15 +94,19 @@ func guestOfDescriptor(section ovf.OperatingSystemSection) string {
 	return cmp.Or(string(ovf.CIMOSTypeToGuestID(ovf.CIMOSType(section.ID), vim.OrZero(section.Version))), "otherGuest")
 }
 
-// firstSubtype reads a list of alternatives.
-func (item ovfItem) firstSubtype() string {
-	return strings.ToLower(append(strings.Fields(strings.ReplaceAll(item.ResourceSubType, ",", " ")), "")[0])
+// subtype reads a list of alternatives, and returns the first that a host has, or else the first.
+func (item ovfItem) subtype() string {
+	listed := append(strings.Fields(strings.ToLower(strings.ReplaceAll(item.ResourceSubType, ",", " "))), "")
+	return listed[max(0, slices.IndexFunc(listed, knownSubtype.MatchString))]
 }
+
+var knownSubtype = regexp.MustCompile(
+	`^(virtualscsi|lsilogic(sas)?|buslogic|ahci|e1000e?|pcnet32|vmxnet[23]?|vmware\..*)$`)
 
 func (m *ovfMachine) addController(item ovfItem) (added bool) {
 	var device types.BaseVirtualDevice
 	var family types.BaseVirtualDevice = &types.VirtualSCSIController{}
-	switch subtype := item.firstSubtype(); {
+	switch subtype := item.subtype(); {
 	case item.ResourceType == ovf.IdeController:
 		device, family = &types.VirtualIDEController{}, &types.VirtualIDEController{}
 	case item.ResourceType == ovf.OtherStorage && strings.Contains(subtype, "nvme"):
@@ -165,7 +170,7 @@ func (m *ovfMachine) addItem(item ovfItem) vim.Fault {
 			VirtualDevice: types.VirtualDevice{Backing: &types.VirtualFloppyRemoteDeviceBackingInfo{}},
 		})
 	case ovf.UsbController:
-		if item.firstSubtype() == "vmware.usb.xhci" {
+		if item.subtype() == "vmware.usb.xhci" {
 			m.add(&types.VirtualUSBXHCIController{})
 		} else {
 			m.add(&types.VirtualUSBController{})
@@ -176,7 +181,7 @@ func (m *ovfMachine) addItem(item ovfItem) vim.Fault {
 			Name: item.ElementName, InstanceId: item.InstanceID, DeviceType: int32(item.ResourceType),
 		},
 			"No support for the virtual hardware device type '%d'.", item.ResourceType)
-		if item.firstSubtype() == "vmware.vmci" {
+		if item.subtype() == "vmware.vmci" {
 			return nil
 		}
 		if item.Required == nil || *item.Required {
@@ -206,7 +211,7 @@ func (m *ovfMachine) addNIC(item ovfItem) vim.Fault {
 	if f != nil {
 		return f
 	}
-	device, err := object.EthernetCardTypes().CreateEthernetCard(item.firstSubtype(), backing)
+	device, err := object.EthernetCardTypes().CreateEthernetCard(item.subtype(), backing)
 	if err != nil {
 		return vim.Because(&types.OvfUnsupportedSubType{DeviceSubType: item.ResourceSubType},
 			"No support for the network adapter '%s'.", item.ResourceSubType)

@@ -15,6 +15,9 @@ import (
 	"plumb.vmware/internal/lab/vim"
 )
 
+// maxPropertyValue is the length that VAppPropertyInfo allows a string.
+const maxPropertyValue = 65535
+
 // ovfImport is one CreateImportSpec in progress.
 type ovfImport struct {
 	*kernel.Lab
@@ -111,6 +114,11 @@ func (im *ovfImport) translate(descriptor string) (f vim.Fault) {
 	default:
 		f = vim.Because(&types.OvfUnsupportedElement{Name: "VirtualSystemCollection"},
 			"Unsupported element 'VirtualSystemCollection'.")
+	}
+	for name, value := range im.values {
+		if len(value) > maxPropertyValue {
+			f = badElement("Property", "the value of "+name+" is too long")
+		}
 	}
 	for _, p := range im.params.PropertyMapping {
 		if !im.assigned[p.Key] {

@@ -66,6 +66,7 @@ func PowerOn(c *kernel.Call, v *machine.VM) vim.Fault {
 	} else {
 		v.Runtime.BootTime = new(time.Now())
 		PrepareHardware(c.Lab, v)
+		mountEnvironment(v)
 		boot(c, v)
 	}
 	event.Post(c.Lab, v, &types.VmPoweredOnEvent{}, "is powered on")
@@ -144,6 +145,9 @@ func powerOff(l *kernel.Lab, v *machine.VM) vim.Fault {
 func Halt(l *kernel.Lab, v *machine.VM, state types.VirtualMachinePowerState) {
 	v.Runtime.PowerState = state
 	stopTools(v)
+	if state == machine.PoweredOff {
+		unmountEnvironment(v)
+	}
 	if state == machine.Suspended {
 		v.Runtime.SuspendTime = new(time.Now())
 	} else {

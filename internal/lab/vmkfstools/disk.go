@@ -3,6 +3,7 @@ package vmkfstools
 import (
 	"cmp"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -43,7 +44,7 @@ func (j diskJob) clone() vim.Fault {
 		return storage.FileFault(source, err)
 	}
 	defer in.Close()
-	stream, err := hosted.Open(in)
+	stream, err := openHosted(in)
 	switch {
 	case errors.Is(err, hosted.ErrNotADisk):
 		_, f = storage.CopyDisk(j.Lab, source, j.target, j.newFormat())
@@ -55,7 +56,20 @@ func (j diskJob) clone() vim.Fault {
 	return j.done("Clone", f)
 }
 
-func (j diskJob) expand(source storage.File, stream *hosted.Disk) vim.Fault {
+// hostedDisk is a disk in one of the formats that only vmkfstools -i reads.
+type hostedDisk interface {
+	Size() int64
+	Expand(flat io.WriterAt) error
+}
+
+func openHosted(file *os.File) (hostedDisk, error) {
+	if stream, err := hosted.Open(file); !errors.Is(err, hosted.ErrNotADisk) {
+		return stream, err
+	}
+	return hosted.OpenSparse(file)
+}
+
+func (j diskJob) expand(source storage.File, stream hostedDisk) vim.Fault {
 	d, f := storage.CreateDisk(j.Lab, j.target, stream.Size(), j.newFormat())
 	if f != nil {
 		return f

@@ -57,7 +57,7 @@ func (b *binder) writeModel(name string, device types.BaseVirtualDevice, models 
 func deviceName(device types.BaseVirtualDevice, all object.VirtualDeviceList) string {
 	d := device.GetVirtualDevice()
 	switch device.(type) {
-	case *types.VirtualDisk, *types.VirtualCdrom:
+	case *types.VirtualDisk, *types.VirtualCdrom, *types.VirtualSCSIPassthrough:
 		return fmt.Sprintf("%s:%d", controllerName(all.FindByKey(d.ControllerKey)), *d.UnitNumber)
 	case types.BaseVirtualEthernetCard:
 		return fmt.Sprint("ethernet", *d.UnitNumber-firstNICUnit)
@@ -131,6 +131,8 @@ func (b *binder) device(name string, device types.BaseVirtualDevice) {
 		b.disk(name, d)
 	case *types.VirtualCdrom:
 		b.cdrom(name, d)
+	case *types.VirtualSCSIPassthrough:
+		b.passthrough(name, d)
 	case types.BaseVirtualEthernetCard:
 		b.nic(name, d.GetVirtualEthernetCard())
 	case *types.VirtualFloppy:

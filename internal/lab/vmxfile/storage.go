@@ -70,6 +70,8 @@ func (bus bus) read(b *binder, add func(name string, device types.BaseVirtualDev
 			var device types.BaseVirtualDevice = &types.VirtualDisk{}
 			if strings.Contains(strings.ToLower(b.Get(drive+".deviceType")), "cdrom") {
 				device = &types.VirtualCdrom{}
+			} else if b.Is(drive+".deviceType", passthroughType) {
+				device = &types.VirtualSCSIPassthrough{}
 			}
 			key := bus.firstDrive + n*bus.units + unit
 			if unit >= bus.units {
@@ -125,6 +127,20 @@ func (b *binder) disk(name string, d *types.VirtualDisk) {
 	}
 	if b.reading {
 		d.Shares = new(*d.StorageIOAllocation.Shares)
+	}
+}
+
+// passthroughType marks a SCSI device of the host's, such as a tape drive. Its fileName is that device, and no disk.
+const passthroughType = "scsi-passthru"
+
+func (b *binder) passthrough(name string, d *types.VirtualSCSIPassthrough) {
+	if b.reading {
+		d.Backing = &types.VirtualSCSIPassthroughDeviceBackingInfo{}
+	} else {
+		b.Set(name+".deviceType", passthroughType)
+	}
+	if backing, ok := d.Backing.(*types.VirtualSCSIPassthroughDeviceBackingInfo); ok {
+		b.text(name+".fileName", &backing.DeviceName, "")
 	}
 }
 

@@ -3,6 +3,7 @@ package hardware
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 
 	"github.com/vmware/govmomi/vim25/types"
@@ -67,6 +68,9 @@ type Drive struct {
 	ISO  site.Path
 }
 
+// environmentImage matches the disc that vCenter itself puts into an empty drive while the VM runs.
+var environmentImage = regexp.MustCompile(`/_ovfenv-[^/]*\.iso$`)
+
 // DrivesOf returns a VM's CD-ROM drives in slot order.
 func DrivesOf(vm *site.VM) []Drive {
 	var drives []Drive
@@ -75,7 +79,9 @@ func DrivesOf(vm *site.VM) []Drive {
 		drive.Slot, _ = SlotOf(vm, device)
 		switch backing := device.Backing.(type) {
 		case *types.VirtualCdromIsoBackingInfo:
-			drive.Type, drive.ISO = "iso", vm.Near.PathOf(backing.FileName)
+			if !environmentImage.MatchString(backing.FileName) {
+				drive.Type, drive.ISO = "iso", vm.Near.PathOf(backing.FileName)
+			}
 		case types.BaseVirtualDeviceDeviceBackingInfo:
 			drive.Type = "host"
 		}

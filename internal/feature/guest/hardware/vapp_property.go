@@ -44,9 +44,6 @@ func (e *editor) vAppProperties(list []VAppProperty) {
 	info, spec := new(types.VmConfigInfo), new(types.VmConfigSpec)
 	if e.config.VAppConfig != nil {
 		info = core.Copy(e.config.VAppConfig.GetVmConfigInfo())
-	} else {
-		// Without a transport the guest would never see them.
-		spec.OvfEnvironmentTransport = []string{"com.vmware.guestInfo"}
 	}
 	info.Property = slices.Clone(info.Property)
 	for _, want := range list {
@@ -54,6 +51,20 @@ func (e *editor) vAppProperties(list []VAppProperty) {
 	}
 	if len(spec.Property) > 0 {
 		e.config.VAppConfig, e.spec.VAppConfig = info, spec
+	}
+	switch {
+	case !slices.ContainsFunc(list, func(p VAppProperty) bool { return p.Operation != "remove" }):
+	case GetsEnvironment(e.vm):
+	case HasTransport(info.OvfEnvironmentTransport):
+		e.Plan.Warn("vapp_properties: the guest gets them only from a CD, and the VM has no empty drive. " +
+			"Add one with cdrom")
+	case len(spec.Property) > 0:
+		spec.OvfEnvironmentTransport = []string{GuestInfoTransport}
+		info.OvfEnvironmentTransport = spec.OvfEnvironmentTransport
+	default:
+		// Adding one needs the VM off, which a task that changes nothing must not.
+		e.Plan.Warn("vapp_properties: the VM has no OVF environment transport, so its guest does not get them. " +
+			"It is given one with the next change to a property")
 	}
 }
 
