@@ -20,7 +20,8 @@ func vCenter(t *testing.T) *rig.Rig {
 }
 
 func moveInto(r *rig.Rig, folder string, entity types.ManagedObjectReference) {
-	r.Await(object.NewFolder(r.Admin, rig.Named[mo.Folder](r, folder).Self).MoveInto(r.T.Context(), []types.ManagedObjectReference{entity}))
+	r.Await(object.NewFolder(r.Admin, rig.Named[mo.Folder](r, folder).Self).MoveInto(r.T.Context(),
+		[]types.ManagedObjectReference{entity}))
 }
 
 func TestALoneHostHasNoFolders(t *testing.T) {
@@ -31,7 +32,8 @@ func TestEverySpellingOfAPathIsOneFolder(t *testing.T) {
 	r := vCenter(t)
 	r.Converge(module, `path: a/b`)
 	for _, task := range []string{
-		`path: /DC0/vm/a/b`, `path: DC0/vm/a/b/`, `path: /vm/a/b`, `path: /a//b`, `{path: /DC0/vm/a/b, datacenter: DC0, folder_type: VM}`,
+		`path: /DC0/vm/a/b`, `path: DC0/vm/a/b/`, `path: /vm/a/b`, `path: /a//b`,
+		`{path: /DC0/vm/a/b, datacenter: DC0, folder_type: VM}`,
 		`{folder_name: b, parent_folder: a, datacenter_name: DC0}`,
 	} {
 		require.Equal(t, "/DC0/vm/a/b", r.Unchanged(module, task).Get("folder.path"), task)
@@ -41,7 +43,8 @@ func TestEverySpellingOfAPathIsOneFolder(t *testing.T) {
 
 func TestEachTypeOfFolder(t *testing.T) {
 	r := vCenter(t)
-	for kind, holds := range map[string]string{"vm": "VirtualMachine", "host": "ComputeResource", "datastore": "Datastore", "network": "Network"} {
+	for kind, holds := range map[string]string{"vm": "VirtualMachine", "host": "ComputeResource",
+		"datastore": "Datastore", "network": "Network"} {
 		result := r.Converge(module, map[string]any{"path": "50% a%2fb", "folder_type": kind})
 		require.Contains(t, rig.Named[mo.Folder](r, "50% a/b").ChildType, holds)
 		require.Equal(t, kind, result.Get("folder.folder_type"))

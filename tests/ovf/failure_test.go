@@ -53,17 +53,21 @@ func TestDamagedPackagesLeaveNothing(t *testing.T) {
 		{pack.Archive(descriptor, pack.Manifest(descriptor), disk), `no checksum for "disk.vmdk"`},
 		{pack.Archive(descriptor, manifest), `needs "disk.vmdk", which is missing`},
 		{pack.Archive(descriptor, disk, pack.File{Name: "../notes", Content: "x"}), "points outside the package"},
-		{pack.Archive(descriptor, pack.File{Name: disk.Name, Content: strings.Repeat("text", 500)}), "not a stream-optimized VMDK"},
-		{pack.Archive(descriptor, pack.File{Name: disk.Name, Content: disk.Content[:len(disk.Content)-3000]}), "cut off"},
+		{pack.Archive(descriptor, pack.File{Name: disk.Name, Content: strings.Repeat("text", 500)}),
+			"not a stream-optimized VMDK"},
+		{pack.Archive(descriptor, pack.File{Name: disk.Name, Content: disk.Content[:len(disk.Content)-3000]}),
+			"cut off"},
 		{pack.Archive(zipped, pack.File{Name: disk.Name, Content: gzipped(disk.Content)[:200]}), "gzip"},
 		{pack.Archive(edited("2^30", "2^20"), disk), "the descriptor says"},
 	}
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		for _, c := range cases {
 			failsCleanly(r, importing(r.Local("image.ova", c.archive), ""), c.text)
-			failsCleanly(r, importing(serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(c.archive)) }), ""), c.text)
+			failsCleanly(r, importing(serve(t,
+				func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(c.archive)) }), ""), c.text)
 		}
-		failsCleanly(r, importing(r.Local("image.ova", wholeOVA), "ovf_checksum: sha256:"+strings.Repeat("ab", 32)), "ovf_checksum says abab")
+		failsCleanly(r, importing(r.Local("image.ova", wholeOVA), "ovf_checksum: sha256:"+strings.Repeat("ab", 32)),
+			"ovf_checksum says abab")
 		failsCleanly(r, importing(r.Local("alone.ovf", descriptor.Content), ""), `needs "disk.vmdk"`)
 	}, lab.VCenter, lab.Free)
 }
@@ -72,7 +76,8 @@ func TestRefusalsComeBeforeAnyWrite(t *testing.T) {
 	rig.OnEach(t, func(_ *testing.T, r *rig.Rig) {
 		image := r.Local("image.ova", wholeOVA)
 		for more, text := range map[string]string{
-			"ovf_properties: {hostnam: a}":                                    `can be set are "debug", "hostname", "secret"`,
+			"ovf_properties: {hostnam: a}": `can be set are "debug", "hostname", "secret"`,
+
 			"ovf_properties: {release: 2}":                                    "does not let a user set it",
 			"ovf_properties: {debug: maybe}":                                  "true or false",
 			"ovf_properties: {hostname: " + strings.Repeat("x", 70_000) + "}": "limit of 65536",
@@ -84,9 +89,12 @@ func TestRefusalsComeBeforeAnyWrite(t *testing.T) {
 		} {
 			r.Refused(guest, importing(image, more), text)
 		}
-		r.Refused(guest, `{name: web, datastore: datastore1, ovf: "${LOCAL}/image.ova"}`, `network "nat"`, `"VM Network"`)
-		r.Refused(guest, `{name: web, datastore: datastore1, ovf: "${LOCAL}/image.ova", ovf_networks: {NAT0: VM Network}}`, `no network "NAT0"`)
-		r.Refused(guest, `{name: web, datastore: datastore1, ovf: "${LOCAL}/image.ova", ovf_networks: {nat: gone}}`, "ovf_networks[nat]", "gone")
+		r.Refused(guest, `{name: web, datastore: datastore1, ovf: "${LOCAL}/image.ova"}`, `network "nat"`,
+			`"VM Network"`)
+		r.Refused(guest, `{name: web, datastore: datastore1, ovf: "${LOCAL}/image.ova", `+
+			`ovf_networks: {NAT0: VM Network}}`, `no network "NAT0"`)
+		r.Refused(guest, `{name: web, datastore: datastore1, ovf: "${LOCAL}/image.ova", ovf_networks: {nat: gone}}`,
+			"ovf_networks[nat]", "gone")
 		r.Refused(guest, `{name: web, template: golden, ovf_properties: {a: b}}`, "needs ovf")
 		r.Refused(guest, importing("${LOCAL}/gone.ova", ""), "there is no file")
 		for content, text := range map[string]string{
@@ -107,7 +115,8 @@ func TestRefusalsComeBeforeAnyWrite(t *testing.T) {
 func TestHardwareThatCannotBeBuiltIsNamed(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		port := pack.Item("ElementName", "Console", "InstanceID", "9", "ResourceType", "21")
-		r.Refused(guest, importing(r.Local("image.ova", pack.Archive(withHardware(port), disk)), ""), "ovf: ", map[bool]string{true: `"Console"`, false: "'21'"}[r.Mode == lab.Free])
+		r.Refused(guest, importing(r.Local("image.ova", pack.Archive(withHardware(port), disk)), ""), "ovf: ",
+			map[bool]string{true: `"Console"`, false: "'21'"}[r.Mode == lab.Free])
 		port = strings.Replace(port, "<Item>", `<Item ovf:required="false">`, 1)
 		result := r.Converge(guest, importing(r.Local("image.ova", pack.Archive(withHardware(port), disk)), ""))
 		require.Len(t, result.Warnings, 1)
@@ -117,8 +126,10 @@ func TestHardwareThatCannotBeBuiltIsNamed(t *testing.T) {
 
 func TestAFreeHostBuildsAnUnconnectedSerialPort(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		port := pack.Item("AutomaticAllocation", "false", "ElementName", "serial0", "InstanceID", "9", "ResourceSubType", "vmware.serialport.device", "ResourceType", "21")
-		require.Empty(t, r.Converge(guest, importing(r.Local("image.ova", pack.Archive(withHardware(port), disk)), "")).Warnings)
+		port := pack.Item("AutomaticAllocation", "false", "ElementName", "serial0", "InstanceID", "9",
+			"ResourceSubType", "vmware.serialport.device", "ResourceType", "21")
+		require.Empty(t, r.Converge(guest,
+			importing(r.Local("image.ova", pack.Archive(withHardware(port), disk)), "")).Warnings)
 		vmx, err := os.ReadFile(r.Lab.File(r.VM("web").Config.Files.VmPathName))
 		require.NoError(t, err)
 		require.Contains(t, string(vmx), `serial0.present = "TRUE"`)
@@ -137,7 +148,8 @@ func TestTroubleOnTheWayLeavesNothing(t *testing.T) {
 			})
 		}
 		failsCleanly(r, importing(half(func(*http.Request) {}), ""), "the download broke off")
-		failsCleanly(r, importing(half(func(request *http.Request) { <-request.Context().Done() }), "timeout: 3"), "raise timeout")
+		failsCleanly(r, importing(half(func(request *http.Request) { <-request.Context().Done() }), "timeout: 3"),
+			"raise timeout")
 
 		image := r.Local("image.ova", archive)
 		if r.Mode != lab.Free {
@@ -160,7 +172,8 @@ func TestSlowUploadKeepsItsLease(t *testing.T) {
 			case <-t.Context().Done():
 			}
 		}})
-		require.Contains(t, r.Must(guest, importing(r.Local("image.ova", wholeOVA), "timeout: 20")).Writes(), "HttpNfcLeaseProgress")
+		require.Contains(t, r.Must(guest, importing(r.Local("image.ova", wholeOVA), "timeout: 20")).Writes(),
+			"HttpNfcLeaseProgress")
 		requireDisk(r)
 	}, lab.ESXi)
 }
@@ -228,7 +241,8 @@ func TestKilledVAppImportStartsOver(t *testing.T) {
 		task := func(url string) string {
 			return `{name: shop, datastore: datastore1, ovf: "` + url + `", ovf_networks: {nat: VM Network}}`
 		}
-		url := killInMidUpload(r, "vsphere_vapp", task, pack.Archive(pack.File{Name: "shop.ovf", Content: pack.TwoTier()}, disk, pack.File{Name: "notes", Content: strings.Repeat("x", 5000)}))
+		url := killInMidUpload(r, "vsphere_vapp", task, pack.Archive(pack.File{Name: "shop.ovf",
+			Content: pack.TwoTier()}, disk, pack.File{Name: "notes", Content: strings.Repeat("x", 5000)}))
 		half := r.VM("db").Self
 		r.Lab.Inject(lab.Fault{Method: "Destroy_Task", Nth: 1, After: r.Lab.ExpireLeases})
 		r.Converge("vsphere_vapp", task(url))

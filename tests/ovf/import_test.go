@@ -88,22 +88,27 @@ func requireDisk(r *rig.Rig) {
 
 func TestPackagesAsTheyCome(t *testing.T) {
 	t.Parallel()
-	zipped, zippedDisk := edited(`"disk.vmdk"`, `"disk.vmdk.gz" ovf:compression="gzip"`), pack.File{Name: "disk.vmdk.gz", Content: gzipped(disk.Content)}
+	zipped, zippedDisk := edited(`"disk.vmdk"`,
+		`"disk.vmdk.gz" ovf:compression="gzip"`), pack.File{Name: "disk.vmdk.gz", Content: gzipped(disk.Content)}
 	inside := func(f pack.File) pack.File { return pack.File{Name: "./export/" + f.Name, Content: f.Content} }
-	windows := pack.File{Name: "image.mf", Content: fmt.Sprintf("\ufeffSHA1 (old.ovf) = %X\r\nSHA512(disk.vmdk)=%x\r\n", sha1.Sum([]byte(descriptor.Content)), sha512.Sum512([]byte(disk.Content)))}
+	windows := pack.File{Name: "image.mf", Content: fmt.Sprintf("\ufeffSHA1 (old.ovf) = %X\r\nSHA512(disk.vmdk)=%x\r\n",
+		sha1.Sum([]byte(descriptor.Content)), sha512.Sum512([]byte(disk.Content)))}
 	archives := map[string]string{
-		"gzip":             pack.Archive(zipped, pack.Manifest(zipped, zippedDisk), zippedDisk),
-		"descriptor last":  pack.Archive(disk, manifest, descriptor),
-		"manifest last":    pack.Archive(descriptor, disk, windows),
-		"in a directory":   pack.Archive(pack.File{Name: "./export/._image.ovf", Content: "x"}, inside(descriptor), inside(manifest), inside(disk)),
-		"escaped, no sums": pack.Archive(edited(`"disk.vmdk"`, `"my%20disk.vmdk"`), pack.File{Name: "my disk.vmdk", Content: disk.Content}),
+		"gzip":            pack.Archive(zipped, pack.Manifest(zipped, zippedDisk), zippedDisk),
+		"descriptor last": pack.Archive(disk, manifest, descriptor),
+		"manifest last":   pack.Archive(descriptor, disk, windows),
+		"in a directory": pack.Archive(pack.File{Name: "./export/._image.ovf", Content: "x"}, inside(descriptor),
+			inside(manifest), inside(disk)),
+		"escaped, no sums": pack.Archive(edited(`"disk.vmdk"`, `"my%20disk.vmdk"`),
+			pack.File{Name: "my disk.vmdk", Content: disk.Content}),
 	}
 	for name, archive := range archives {
 		t.Run(name, func(t *testing.T) {
 			rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 				url := serve(t, func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(archive)) })
 				for _, location := range []string{r.Local("image.ova", archive), url} {
-					r.Must(guest, importing(location, fmt.Sprintf(`ovf_checksum: "SHA256:%X"`, sha256.Sum256([]byte(archive)))))
+					r.Must(guest,
+						importing(location, fmt.Sprintf(`ovf_checksum: "SHA256:%X"`, sha256.Sum256([]byte(archive)))))
 					requireDisk(r)
 					r.Must(guest, `{name: web, state: absent}`)
 				}
@@ -120,14 +125,16 @@ func TestBareDescriptorWithSecretsInItsURL(t *testing.T) {
 		var requests atomic.Int32
 		url := serve(t, func(w http.ResponseWriter, request *http.Request) {
 			requests.Add(1)
-			if _, password, _ := request.BasicAuth(); password != "hunter2" || request.URL.Query().Get("token") != "hunter3" {
+			_, password, _ := request.BasicAuth()
+			if password != "hunter2" || request.URL.Query().Get("token") != "hunter3" {
 				http.Error(w, "no", http.StatusUnauthorized)
 				return
 			}
 			http.ServeFile(w, request, r.Vars["LOCAL"]+request.URL.Path)
 		})
 		url = strings.Replace(url, "//", "//me:hunter2@", 1)
-		require.NotContains(t, r.Refused(guest, importing(url+"/image.ovf?token=hunter4", ""), "401", "/image.ovf").Text, "hunter")
+		require.NotContains(t, r.Refused(guest, importing(url+"/image.ovf?token=hunter4", ""), "401",
+			"/image.ovf").Text, "hunter")
 
 		task := importing(url+"/image.ovf?token=hunter3", "")
 		requests.Store(0)
@@ -147,9 +154,13 @@ func TestBareDescriptorWithSecretsInItsURL(t *testing.T) {
 
 func TestDownloadsFollowValidateCerts(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = w.Write([]byte(wholeOVA)) }))
+		server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+			_,
+				_ = w.Write([]byte(wholeOVA))
+		}))
 		defer server.Close()
-		pinned, err := tls.Dial("tcp", net.JoinHostPort(r.Env["VMWARE_HOST"], r.Env["VMWARE_PORT"]), &tls.Config{InsecureSkipVerify: true})
+		pinned, err := tls.Dial("tcp", net.JoinHostPort(r.Env["VMWARE_HOST"], r.Env["VMWARE_PORT"]),
+			&tls.Config{InsecureSkipVerify: true})
 		require.NoError(t, err)
 		defer pinned.Close()
 		r.Env["VMWARE_THUMBPRINT"] = soap.ThumbprintSHA256(pinned.ConnectionState().PeerCertificates[0])
@@ -168,12 +179,14 @@ func TestPropertiesReachTheGuest(t *testing.T) {
 		require.NotContains(t, result.Text, "hunter2")
 		got := map[string]string{}
 		if r.Mode == lab.VCenter {
-			spec := rig.Sent[types.ImportVApp](result)[0].Spec.(*types.VirtualMachineImportSpec).ConfigSpec.VAppConfig.GetVmConfigSpec()
+			sent := rig.Sent[types.ImportVApp](result)[0].Spec.(*types.VirtualMachineImportSpec)
+			spec := sent.ConfigSpec.VAppConfig.GetVmConfigSpec()
 			require.NotEmpty(t, spec.OvfEnvironmentTransport)
 			for _, p := range spec.Property {
 				got[p.Info.Id] = p.Info.Value
 			}
-			require.Equal(t, map[string]string{"hostname": awkward, "secret": "hunter2", "debug": "True", "release": ""}, got)
+			require.Equal(t, map[string]string{"hostname": awkward, "secret": "hunter2", "debug": "True",
+				"release": ""}, got)
 			return
 		}
 		var env ovf.Env
@@ -181,7 +194,8 @@ func TestPropertiesReachTheGuest(t *testing.T) {
 		for _, p := range env.Property.Properties {
 			got[p.Key] = p.Value
 		}
-		require.Equal(t, map[string]string{"hostname": awkward, "secret": "hunter2", "debug": "True", "release": "1"}, got)
+		require.Equal(t, map[string]string{"hostname": awkward, "secret": "hunter2", "debug": "True", "release": "1"},
+			got)
 	})
 }
 
@@ -189,15 +203,22 @@ func TestHardwareIsAppliedBeforeTheOnlyBoot(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		_, err := r.Lab.AddStandardNetwork("backend")
 		require.NoError(t, err)
-		described := withHardware(pack.Item("AddressOnParent", "1", "AllocationUnits", "GigaBytes", "InstanceID", "6", "Parent", "3", "ResourceType", "17", "VirtualQuantity", "2") +
+		described := withHardware(pack.Item("AddressOnParent", "1", "AllocationUnits", "GigaBytes", "InstanceID", "6",
+			"Parent", "3", "ResourceType", "17", "VirtualQuantity", "2") +
 			pack.Item("Connection", "nat", "InstanceID", "7", "ResourceSubType", "E1000", "ResourceType", "10") +
-			pack.Item("AutomaticAllocation", "true", "HostResource", "ovf:/file/iso", "InstanceID", "8", "ResourceType", "15") +
-			`<vmw:Config vmw:key="firmware" vmw:value="efi"/><vmw:ExtraConfig vmw:key="nvram" vmw:value="ovf:/file/nvram"/><vmw:ExtraConfig vmw:key="disk.EnableUUID" vmw:value="TRUE"/>`)
-		described.Content = strings.NewReplacer("</References>", `<File ovf:href="seed.iso" ovf:id="iso"/><File ovf:href="vm.nvram" ovf:id="nvram"/></References>`,
+			pack.Item("AutomaticAllocation", "true", "HostResource", "ovf:/file/iso", "InstanceID", "8", "ResourceType",
+				"15") +
+			`<vmw:Config vmw:key="firmware" vmw:value="efi"/><vmw:ExtraConfig vmw:key="nvram" ` +
+			`vmw:value="ovf:/file/nvram"/><vmw:ExtraConfig vmw:key="disk.EnableUUID" vmw:value="TRUE"/>`)
+		described.Content = strings.NewReplacer("</References>",
+			`<File ovf:href="seed.iso" ovf:id="iso"/><File ovf:href="vm.nvram" ovf:id="nvram"/></References>`,
 			`ovf:capacity="1"`, `ovf:capacity="3"`).Replace(described.Content)
-		r.Local("image.ova", pack.Archive(described, pack.File{Name: "vm.nvram", Content: "variables"}, pack.File{Name: "seed.iso", Content: "medium"}, disk))
-		result := r.Converge(guest, `{name: web, datastore: datastore1, ova: "${LOCAL}/image.ova", wait_for_ip_address: true, hardware: {memory_mb: 2048},
-			disk: [{type: eagerzeroedthick}, {size_gb: 4}, {size_gb: 1, type: thin}], networks: [{name: backend}, {name: VM Network}], cloud_init: {userdata: {}}}`)
+		r.Local("image.ova", pack.Archive(described, pack.File{Name: "vm.nvram", Content: "variables"},
+			pack.File{Name: "seed.iso", Content: "medium"}, disk))
+		result := r.Converge(guest, `{name: web, datastore: datastore1, ova: "${LOCAL}/image.ova", `+
+			`wait_for_ip_address: true, hardware: {memory_mb: 2048},
+			disk: [{type: eagerzeroedthick}, {size_gb: 4}, {size_gb: 1, type: thin}],
+			networks: [{name: backend}, {name: VM Network}], cloud_init: {userdata: {}}}`)
 
 		vm := r.VM("web")
 		require.NotEmpty(t, result.Get("instance.ipv4"))
@@ -237,7 +258,8 @@ func TestVAppFromAPackage(t *testing.T) {
 		r.Refused("vsphere_vapp", task(single, ""), "esxi_guest")
 		r.Refused("vsphere_vapp", task(shop, ""), "ovf_networks", `"nat"`)
 
-		whole := task(shop, `network_mapping: {nat: DVS0/shop-net}, state: poweredon, members: [{name: app, start_order: 2, stop_action: guestShutdown}]`)
+		whole := task(shop, `network_mapping: {nat: DVS0/shop-net}, state: poweredon, members: [{name: app, `+
+			`start_order: 2, stop_action: guestShutdown}]`)
 		r.Rehearse("vsphere_vapp", whole)
 		require.True(t, r.Rehearse(guest, `{name: db, annotation: primary}`).Changed)
 		r.Converge("vsphere_vapp", whole)
@@ -245,7 +267,8 @@ func TestVAppFromAPackage(t *testing.T) {
 		for _, name := range []string{"db", "app"} {
 			require.True(t, r.VM(name).Running())
 			require.Equal(t, rig.Named[mo.VirtualApp](r, "shop").Self, *r.VM(name).ParentVApp)
-			require.IsType(t, &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{}, r.VM(name).NICs()[0].Backing)
+			require.IsType(t, &types.VirtualEthernetCardDistributedVirtualPortBackingInfo{},
+				r.VM(name).NICs()[0].Backing)
 		}
 		r.Converge(guest, importing(single, "resource_pool: shop"))
 		require.NotNil(t, r.VM("web").ParentVApp)

@@ -50,7 +50,8 @@ func published(r *rig.Rig, path, diskContent string) map[string]any {
 	unsized := regexp.MustCompile(`ovf:size="\d+"`).ReplaceAllString(string(text), "")
 	files := []pack.File{{Name: "image.ovf", Content: unsized}}
 	for _, file := range envelope.References {
-		if files = append(files, pack.File{Name: file.Href, Content: diskContent}); file.Compression != nil && *file.Compression == "gzip" {
+		if files = append(files,
+			pack.File{Name: file.Href, Content: diskContent}); file.Compression != nil && *file.Compression == "gzip" {
 			files[len(files)-1].Content = gzipped(diskContent)
 		}
 	}
@@ -61,7 +62,8 @@ func published(r *rig.Rig, path, diskContent string) map[string]any {
 		}
 	}
 	archive := pack.Archive(append(files, pack.Manifest(files...))...)
-	return map[string]any{"name": "web", "datastore": "datastore1", "ovf": r.Local("image.ova", archive), "ovf_networks": networks}
+	return map[string]any{"name": "web", "datastore": "datastore1", "ovf": r.Local("image.ova", archive),
+		"ovf_networks": networks}
 }
 
 func shapeOf(vm rig.VM) string {
@@ -70,7 +72,8 @@ func shapeOf(vm rig.VM) string {
 		sizes = append(sizes, disk.CapacityInKB)
 	}
 	c := vm.Config
-	return fmt.Sprint(c.GuestId, " ", c.Version, " ", c.Firmware, " ", c.Hardware.NumCPU, " CPUs ", c.Hardware.MemoryMB, " MB ", len(vm.NICs()), " NICs ", sizes)
+	return fmt.Sprint(c.GuestId, " ", c.Version, " ", c.Firmware, " ", c.Hardware.NumCPU, " CPUs ", c.Hardware.MemoryMB,
+		" MB ", len(vm.NICs()), " NICs ", sizes)
 }
 
 // The VM that is built from a descriptor over SSH must be the one that the server's own import makes of it.

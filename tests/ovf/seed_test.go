@@ -55,10 +55,12 @@ func b64(text string) string { return base64.StdEncoding.EncodeToString([]byte(t
 func TestCloudInitIsEncodedAndNeverShown(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		task := `{name: web (a), guest_id: ubuntu64Guest, datastore: datastore1, state: poweredon, cloud_init: {
-			userdata: {password: hunter2-secret, ssh_pwauth: true, retries: 3, write_files: [{permissions: "0644", content: "yes"}]},
+			userdata: {password: hunter2-secret, ssh_pwauth: true, retries: 3,
+			  write_files: [{permissions: "0644", content: "yes"}]},
 			vendordata: "#!/bin/sh\r\necho vendor\r\n", network_config: {network: {version: 2}}}}`
 		rehearsal, result := r.Rehearse(guest, task), r.Converge(guest, task)
-		require.Equal(t, "#cloud-config\npassword: hunter2-secret\nretries: 3\nssh_pwauth: true\nwrite_files:\n  - content: \"yes\"\n    permissions: \"0644\"\n", read(r, "web (a)", "userdata"))
+		require.Equal(t, "#cloud-config\npassword: hunter2-secret\nretries: 3\nssh_pwauth: true\nwrite_files:\n  - "+
+			"content: \"yes\"\n    permissions: \"0644\"\n", read(r, "web (a)", "userdata"))
 		require.Equal(t, "#!/bin/sh\necho vendor\n", read(r, "web (a)", "vendordata"))
 		metadata := metadataOf(r, "web (a)")
 		require.Equal(t, "web-a", metadata["local-hostname"])
@@ -80,7 +82,8 @@ func TestInstanceIDIsStableAndNotInherited(t *testing.T) {
 		require.NotEmpty(t, id)
 		r.Must(guest, `{name: a, state: poweredon}`)
 		r.Converge(guest, `{name: a, state: poweredoff, cloud_init: {userdata: {x: 2}, metadata: {role: web}}}`)
-		require.Equal(t, map[string]any{"instance-id": id, "local-hostname": "a", "role": "web", "network": b64("version: 2\n"), "network.encoding": "base64"}, metadataOf(r, "a"))
+		require.Equal(t, map[string]any{"instance-id": id, "local-hostname": "a", "role": "web",
+			"network": b64("version: 2\n"), "network.encoding": "base64"}, metadataOf(r, "a"))
 
 		r.Converge(guest, `{name: b, template: a, cloud_init: {userdata: {x: 2}}}`)
 		require.NotContains(t, []any{id, nil}, metadataOf(r, "b")["instance-id"])
@@ -101,7 +104,8 @@ func TestChangeIsAnEditAndBlankingIsNoDrift(t *testing.T) {
 		require.Equal(t, "---", r.VM("web").Setting("guestinfo.userdata"))
 
 		if r.Mode == lab.Free {
-			result := r.Refused(guest, task(`cloud_init: {userdata: {x: 2}}`), "cloud_init.userdata", "allow_power_cycling")
+			result := r.Refused(guest, task(`cloud_init: {userdata: {x: 2}}`), "cloud_init.userdata",
+				"allow_power_cycling")
 			require.NotContains(t, result.Msg, "plumb.")
 			return
 		}
@@ -129,7 +133,8 @@ func TestDataSetByOtherToolsIsComparedDecoded(t *testing.T) {
 		_, _ = packer.Write([]byte("#cloud-config\nx: 1\n"))
 		require.NoError(r.T, packer.Close())
 		r.Must(guest, `{name: web, template: golden}`)
-		set(r, "web", "guestinfo.userdata", b64(packed.String()), "guestinfo.userdata.encoding", "gz+b64", "guestinfo.metadata", `{"instance-id": "old", "local-hostname": "www"}`)
+		set(r, "web", "guestinfo.userdata", b64(packed.String()), "guestinfo.userdata.encoding", "gz+b64",
+			"guestinfo.metadata", `{"instance-id": "old", "local-hostname": "www"}`)
 		r.Unchanged(guest, `{name: web, cloud_init: {userdata: {x: 1}}}`)
 	}, lab.ESXi)
 }
@@ -138,7 +143,8 @@ func TestIgnition(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		task := `{name: web, template: golden, ignition: {ignition: {version: 3.4.0}, passwd: {users: [{name: core}]}}}`
 		r.Converge(guest, task)
-		require.JSONEq(t, `{"ignition": {"version": "3.4.0"}, "passwd": {"users": [{"name": "core"}]}}`, read(r, "web", "ignition.config.data"))
+		require.JSONEq(t, `{"ignition": {"version": "3.4.0"}, "passwd": {"users": [{"name": "core"}]}}`,
+			read(r, "web", "ignition.config.data"))
 		require.Empty(t, r.VM("web").Setting("guestinfo.metadata"))
 		set(r, "web", "guestinfo.ignition.config.data", b64("{}\n"))
 		r.Unchanged(guest, task)
@@ -149,14 +155,18 @@ func TestIgnition(t *testing.T) {
 func TestSeedLimitsAndConflicts(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		task := func(userdata string) map[string]any {
-			return map[string]any{"name": "web", "template": "golden", "cloud_init": map[string]any{"userdata": userdata}}
+			return map[string]any{"name": "web", "template": "golden",
+				"cloud_init": map[string]any{"userdata": userdata}}
 		}
 		noise := make([]byte, 70_000)
 		_, _ = rand.Read(noise)
 		r.Refused(guest, task("#!/bin/sh\n"+b64(string(noise))), "cloud_init.userdata", "65536")
-		r.Refused(guest, `{name: web, template: golden, cloud_init: {metadata: "a: [b"}}`, "cloud_init.metadata", "not valid YAML")
-		r.Refused(guest, `{name: web, template: golden, cloud_init: {metadata: {network: {}}, network_config: {version: 2}}}`, "keep one")
-		r.Refused(guest, `{name: web, template: golden, cloud_init: {userdata: {}}, advanced_settings: {guestinfo.UserData: x}}`, "keep one")
+		r.Refused(guest, `{name: web, template: golden, cloud_init: {metadata: "a: [b"}}`, "cloud_init.metadata",
+			"not valid YAML")
+		r.Refused(guest, `{name: web, template: golden, cloud_init: {metadata: {network: {}}, `+
+			`network_config: {version: 2}}}`, "keep one")
+		r.Refused(guest, `{name: web, template: golden, cloud_init: {userdata: {}}, `+
+			`advanced_settings: {guestinfo.UserData: x}}`, "keep one")
 
 		large := "#!/bin/sh\n" + strings.Repeat("echo again\n", 20_000)
 		r.Converge(guest, task(large))

@@ -18,14 +18,16 @@ func TestAVMMovesIntoAPoolWhichThenStays(t *testing.T) {
 		r.Refused(module, `{resource_pool: a/b, state: absent}`, `holds "web"`)
 
 		require.True(t, r.Rehearse("esxi_guest", `{name: web, state: absent}`).Changed)
-		require.Equal(t, []any{`the removal of VM "web"`}, r.Rehearse(module, `{resource_pool: a/b, state: absent}`).Get("relies_on"))
+		require.Equal(t, []any{`the removal of VM "web"`},
+			r.Rehearse(module, `{resource_pool: a/b, state: absent}`).Get("relies_on"))
 	})
 }
 
 func TestADryRunPutsAVMIntoAPoolThatDoesNotExist(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Rehearse(module, `resource_pool: a`)
-		require.Contains(t, r.Rehearse("esxi_guest", `{name: web, template: golden, resource_pool: a}`).Get("relies_on"), `resource pool "a"`)
+		require.Contains(t, r.Rehearse("esxi_guest",
+			`{name: web, template: golden, resource_pool: a}`).Get("relies_on"), `resource pool "a"`)
 		require.Contains(t, r.Rehearse(module, `{resource_pool: a, state: absent}`).Msg, `holds "web"`)
 	})
 }

@@ -26,7 +26,8 @@ func vCenter(t *testing.T) *rig.Rig {
 
 func TestNamesAreText(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		for path, name := range map[string]string{"50%": "50%", "a%2fb": "a/b", "-x 'y' $(z) *": "-x 'y' $(z) *", `é\<&>`: `é\<&>`} {
+		for path, name := range map[string]string{"50%": "50%", "a%2fb": "a/b", "-x 'y' $(z) *": "-x 'y' $(z) *",
+			`é\<&>`: `é\<&>`} {
 			result := r.Converge(module, map[string]any{"resource_pool": path})
 			require.Equal(t, rig.Named[mo.ResourcePool](r, name).Self.Value, result.Get("resource_pool.moid"))
 			r.Converge(module, map[string]any{"resource_pool": result.Get("resource_pool.path"), "state": "absent"})
@@ -39,8 +40,10 @@ func TestEverySpellingOfAPathIsOnePool(t *testing.T) {
 	r := vCenter(t)
 	r.Must(module, `resource_pool: a/b`)
 	for _, task := range []string{
-		`resource_pool: /a/b/`, `resource_pool: Resources/a/b`, `resource_pool: DC0_C0/Resources/a/b`, `resource_pool: /DC0/host/DC0_C0/Resources/a/b`,
-		`{resource_pool: b, parent_resource_pool: a}`, `{resource_pool: a/b, parent_resource_pool: Resources}`, `{name: a/b, datacenter: DC0, cluster: DC0_C0}`,
+		`resource_pool: /a/b/`, `resource_pool: Resources/a/b`, `resource_pool: DC0_C0/Resources/a/b`,
+		`resource_pool: /DC0/host/DC0_C0/Resources/a/b`,
+		`{resource_pool: b, parent_resource_pool: a}`, `{resource_pool: a/b, parent_resource_pool: Resources}`,
+		`{name: a/b, datacenter: DC0, cluster: DC0_C0}`,
 	} {
 		require.Equal(t, "/DC0/host/DC0_C0/Resources/a/b", r.Unchanged(module, task).Get("resource_pool.path"), task)
 	}
@@ -51,7 +54,8 @@ func TestDriftShowsInTheTasksTerms(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must(module, `{resource_pool: p, cpu_shares: custom, cpu_allocation_shares: 10, mem_limit: 100}`)
 		result := r.Converge(module, `{resource_pool: p, cpu_shares: High, mem_limit: "200"}`)
-		require.Equal(t, []core.Change{{Path: "cpu_shares", Before: "custom", After: "high"}, {Path: "mem_limit", Before: 100.0, After: 200.0}}, result.Changes)
+		require.Equal(t, []core.Change{{Path: "cpu_shares", Before: "custom", After: "high"},
+			{Path: "mem_limit", Before: 100.0, After: 200.0}}, result.Changes)
 		require.Len(t, result.Writes(), 1)
 		require.EqualValues(t, 8000, rig.Named[mo.ResourcePool](r, "p").Config.CpuAllocation.Shares.Shares)
 		require.LessOrEqual(t, len(r.Unchanged(module, `resource_pool: p`).Requests), 8)
@@ -62,11 +66,14 @@ func TestBadInputChangesNothing(t *testing.T) {
 	rig.OnEach(t, func(_ *testing.T, r *rig.Rig) {
 		r.Must(module, `{resource_pool: p/q, mem_reservation: 100}`)
 		for task, text := range map[string]string{
-			`{resource_pool: p/q, mem_limit: 50}`:                                      "mem_limit (50) would be below mem_reservation (100)",
-			`{resource_pool: x/y, cpu_limit: 5, cpu_reservation: 6}`:                   "cpu_limit (5)",
-			`{resource_pool: x, cpu_shares: low, cpu_allocation_shares: 5}`:            "cpu_allocation_shares",
-			`{resource_pool: x, cpu_limit: -2}`:                                        "cpu_limit",
-			`{resource_pool: x, parent_resource_pool: nope}`:                           `parent_resource_pool: no resource pool "nope"`,
+			`{resource_pool: p/q, mem_limit: 50}`: "mem_limit (50) would be below mem_reservation (100)",
+
+			`{resource_pool: x/y, cpu_limit: 5, cpu_reservation: 6}`:        "cpu_limit (5)",
+			`{resource_pool: x, cpu_shares: low, cpu_allocation_shares: 5}`: "cpu_allocation_shares",
+			`{resource_pool: x, cpu_limit: -2}`:                             "cpu_limit",
+
+			`{resource_pool: x, parent_resource_pool: nope}`: `parent_resource_pool: no resource pool "nope"`,
+
 			`{resource_pool: x, permissions: [{principal: '${USER}', role: Nothing}]}`: `no role "Nothing"`,
 			`{resource_pool: p, datacenter: nope, state: absent}`:                      "datacenter",
 			`{resource_pool: p, state: absent}`:                                        `holds "q"`,
@@ -91,7 +98,8 @@ func TestScopeBinds(t *testing.T) {
 	r.Unchanged(module, `resource_pool: p`)
 	r.Unchanged(module, `{resource_pool: p, datacenter: DC0, state: absent}`)
 	r.Converge(module, `{resource_pool: p, cluster: DC0_C0}`)
-	r.Refused(module, `{resource_pool: p, state: absent}`, "/DC0/host/DC0_C0/Resources/p", "/DC1/host/DC1_C0/Resources/p")
+	r.Refused(module, `{resource_pool: p, state: absent}`, "/DC0/host/DC0_C0/Resources/p",
+		"/DC1/host/DC1_C0/Resources/p")
 	require.NoError(t, r.Lab.SetDRS("DC1_C0", false))
 	r.Refused(module, `{resource_pool: q, cluster: DC1_C0}`, "DRS turned off")
 }
@@ -101,7 +109,8 @@ func TestAConcurrentEditIsKept(t *testing.T) {
 	r.Must(module, `resource_pool: p`)
 	pool := object.NewResourcePool(r.Admin, rig.Named[mo.ResourcePool](r, "p").Self)
 	r.Lab.Inject(lab.Fault{Method: "UpdateConfig", Nth: 1, Before: func() {
-		_ = pool.UpdateConfig(t.Context(), "", &types.ResourceConfigSpec{MemoryAllocation: types.ResourceAllocationInfo{Limit: new(int64(64))}})
+		_ = pool.UpdateConfig(t.Context(), "",
+			&types.ResourceConfigSpec{MemoryAllocation: types.ResourceAllocationInfo{Limit: new(int64(64))}})
 	}})
 	r.Must(module, `{resource_pool: p, cpu_limit: 500}`)
 	config := rig.Named[mo.ResourcePool](r, "p").Config
@@ -145,7 +154,8 @@ func TestADryRunKnowsEarlierTasks(t *testing.T) {
 			{`{resource_pool: old, state: absent}`, false, false},
 		} {
 			result := r.Rehearse(module, step.task)
-			require.Equal(t, []bool{step.changed, step.failed}, []bool{result.Changed, result.Failed}, "%s: %s", step.task, result.Msg)
+			require.Equal(t, []bool{step.changed, step.failed}, []bool{result.Changed, result.Failed}, "%s: %s",
+				step.task, result.Msg)
 		}
 	})
 }

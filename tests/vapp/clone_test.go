@@ -27,10 +27,12 @@ func requireFormat(r *rig.Rig, app, format string) {
 func TestEachDiskFormat(t *testing.T) {
 	r := vCenter(t)
 	for _, format := range []string{"thin", "thick", "eagerzeroedthick"} {
-		r.Converge(module, map[string]any{"name": format, "template": "golden-app", "disk_provisioning": format, "datastore": "Fast SSD 1"})
+		r.Converge(module, map[string]any{"name": format, "template": "golden-app", "disk_provisioning": format,
+			"datastore": "Fast SSD 1"})
 		requireFormat(r, format, format)
 		require.Contains(t, vmsOf(r, format)["golden-db"].Disks()[0].File, "[Fast SSD 1]")
-		r.Converge(module, map[string]any{"name": format + "2", "template": format, "disk_provisioning": "sameAsSource"})
+		r.Converge(module, map[string]any{"name": format + "2", "template": format,
+			"disk_provisioning": "sameAsSource"})
 		requireFormat(r, format+"2", format)
 		require.Contains(t, vmsOf(r, format+"2")["golden-db"].Disks()[0].File, "[Fast SSD 1]")
 	}
@@ -41,13 +43,15 @@ func TestAFormatThatTheCloneLostIsRepairedBeforeTheFirstStart(t *testing.T) {
 	r := vCenter(t)
 	r.Lab.ThinClones(true)
 	writes := r.Converge(module, `{name: a, template: golden-app, state: poweredon}`).Writes()
-	require.Equal(t, []string{"CloneVApp_Task", "InflateVirtualDisk_Task", "Reload", "InflateVirtualDisk_Task", "Reload", "Rename_Task", "PowerOnVApp_Task"}, writes)
+	require.Equal(t, []string{"CloneVApp_Task", "InflateVirtualDisk_Task", "Reload", "InflateVirtualDisk_Task",
+		"Reload", "Rename_Task", "PowerOnVApp_Task"}, writes)
 	requireFormat(r, "a", "eagerzeroedthick")
 }
 
 func TestOnNFSTheStorageDecides(t *testing.T) {
 	r := vCenter(t)
-	result := r.Converge(module, `{name: a, template: golden-app, datastore: nfs1, disk_provisioning: eagerzeroedthick}`)
+	result := r.Converge(module,
+		`{name: a, template: golden-app, datastore: nfs1, disk_provisioning: eagerzeroedthick}`)
 	require.Equal(t, []string{"CloneVApp_Task", "Rename_Task"}, result.Writes())
 	require.Contains(t, result.Warnings[0], "nfs1")
 	requireFormat(r, "a", "thin")
@@ -61,9 +65,11 @@ func TestADatastoreCluster(t *testing.T) {
 
 func TestAnInterruptedCloneIsFinished(t *testing.T) {
 	t.Parallel()
-	const task = `{name: a, template: golden-app, disk_provisioning: eagerzeroedthick, properties: {tier: x}, state: poweredon}`
+	const task = `{name: a, template: golden-app, disk_provisioning: eagerzeroedthick, properties: {tier: x}, ` +
+		`state: poweredon}`
 	for _, fault := range []lab.Fault{
-		{Method: "CloneVApp_Task", Drop: true}, {Method: "EagerZeroVirtualDisk_Task", Nth: 2, Fail: &types.SystemError{}},
+		{Method: "CloneVApp_Task", Drop: true},
+		{Method: "EagerZeroVirtualDisk_Task", Nth: 2, Fail: &types.SystemError{}},
 		{Method: "UpdateVAppConfig", Fail: &types.SystemError{}}, {Method: "Rename_Task", Fail: &types.SystemError{}},
 	} {
 		t.Run(fault.Method, func(t *testing.T) {

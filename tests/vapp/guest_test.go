@@ -26,7 +26,8 @@ func TestVMsAreCreatedInAVAppAndMovedIntoIt(t *testing.T) {
 	r.Must("vsphere_folder", `path: f`)
 	r.Must(module, `{name: a, folder: f}`)
 	r.Converge(guest, `{name: cloned, template: golden, resource_pool: a}`)
-	r.Converge(guest, `{name: blank, guest_id: debian12_64Guest, datastore: datastore1, resource_pool: a, folder: f, hardware: {num_cpus: 1, memory_mb: 512}}`)
+	r.Converge(guest, `{name: blank, guest_id: debian12_64Guest, datastore: datastore1, resource_pool: a, `+
+		`folder: f, hardware: {num_cpus: 1, memory_mb: 512}}`)
 	r.Converge(guest, `{name: vm0000, resource_pool: a}`)
 	require.Len(t, vmsOf(r, "a"), 3)
 }

@@ -14,7 +14,8 @@ import (
 func TestThreeVMsStartInOrder(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, lab.Options{VMs: 3})
-	result := r.Converge(module, `{name: a, state: poweredon, members: [{name: vm0000, start_order: 3}, {name: vm0001, start_order: 1}, {name: vm0002, start_order: 2}]}`)
+	result := r.Converge(module, `{name: a, state: poweredon, members: [{name: vm0000, start_order: 3}, `+
+		`{name: vm0001, start_order: 1}, {name: vm0002, start_order: 2}]}`)
 	require.Len(t, rig.Sent[types.PowerOnVApp_Task](result), 1)
 	require.True(t, r.VM("vm0001").Runtime.BootTime.Before(*r.VM("vm0002").Runtime.BootTime))
 	require.True(t, r.VM("vm0002").Runtime.BootTime.Before(*r.VM("vm0000").Runtime.BootTime))
@@ -35,7 +36,8 @@ func TestAVAppThatRunsInPartIsStartedInOrderWithNoRestart(t *testing.T) {
 	result := r.Converge(module, `
 		name: golden-app
 		state: poweredon
-		members: [{name: golden-web, wait_for_guest: true}, {name: vm0000, start_order: 3}, {name: vm0001, start_order: 4, start_action: none}]`)
+		members: [{name: golden-web, wait_for_guest: true}, {name: vm0000, start_order: 3},
+		  {name: vm0001, start_order: 4, start_action: none}]`)
 	sent := rig.Sent[types.PowerOnVM_Task](result)
 	require.Equal(t, []*types.PowerOnVM_Task{{This: r.VM("golden-web").Self}, {This: r.VM("vm0000").Self}}, sent)
 	require.True(t, toolsRan, "the last member did not wait for the one before it")
@@ -47,7 +49,8 @@ func TestAVAppThatRunsInPartIsStartedInOrderWithNoRestart(t *testing.T) {
 func TestStopActions(t *testing.T) {
 	r := vCenter(t)
 	r.Must(module, `{name: golden-app, state: poweredon}`)
-	const task = `{name: golden-app, state: poweredoff, members: [{name: golden-db, stop_action: none}, {name: golden-web, stop_action: suspend}]}`
+	const task = `{name: golden-app, state: poweredoff, members: [{name: golden-db, stop_action: none}, ` +
+		`{name: golden-web, stop_action: suspend}]}`
 	r.Change(module, task)
 	require.Contains(t, r.Unchanged(module, task).Warnings[0], `leaves "golden-db" running`)
 	require.EqualValues(t, "suspended", r.VM("golden-web").Runtime.PowerState)

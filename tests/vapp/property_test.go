@@ -19,7 +19,8 @@ func declare(r *rig.Rig, properties ...types.VAppPropertyInfo) {
 	var spec types.VAppConfigSpec
 	for i, p := range properties {
 		p.Key, p.UserConfigurable = int32(10+i), new(true)
-		spec.Property = append(spec.Property, types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: "add"}, Info: &p})
+		spec.Property = append(spec.Property,
+			types.VAppPropertySpec{ArrayUpdateSpec: types.ArrayUpdateSpec{Operation: "add"}, Info: &p})
 	}
 	require.NoError(r.T, goldenApp(r).UpdateConfig(r.T.Context(), spec))
 }
@@ -49,11 +50,14 @@ func everything(t *testing.T, result rig.Result) string {
 
 func TestProperties(t *testing.T) {
 	r := vCenter(t)
-	declare(r, types.VAppPropertyInfo{Id: "debug", Type: "boolean"}, types.VAppPropertyInfo{Id: "sum", Type: "expression"},
-		types.VAppPropertyInfo{Id: "ip", ClassId: "a", Type: "string"}, types.VAppPropertyInfo{Id: "ip", ClassId: "b", Type: "string"})
+	declare(r, types.VAppPropertyInfo{Id: "debug", Type: "boolean"},
+		types.VAppPropertyInfo{Id: "sum", Type: "expression"},
+		types.VAppPropertyInfo{Id: "ip", ClassId: "a", Type: "string"},
+		types.VAppPropertyInfo{Id: "ip", ClassId: "b", Type: "string"})
 	r.Unchanged(module, `{name: golden-app, properties: {tier: test}}`)
 	r.Converge(module, `{name: golden-app, properties: {tier: "<a&b>", debug: true, b.ip: 10.0.0.1, port: 80}}`)
-	require.Equal(t, map[string]string{"tier": "<a&b>", "debug": "True", "sum": "", "aip": "", "bip": "10.0.0.1", "port": "80"}, values(r, "golden-app"))
+	require.Equal(t, map[string]string{"tier": "<a&b>", "debug": "True", "sum": "", "aip": "", "bip": "10.0.0.1",
+		"port": "80"}, values(r, "golden-app"))
 	r.Converge(module, `{name: golden-app, properties: {port: ""}}`)
 	require.Empty(t, values(r, "golden-app")["port"])
 	r.Refused(module, `{name: golden-app, properties: {ip: x}}`, `"a.ip", "b.ip"`)
@@ -76,7 +80,9 @@ func TestPasswordsAreSetAtCreationOrAlways(t *testing.T) {
 func TestValuesAppearNowhere(t *testing.T) {
 	r := vCenter(t)
 	r.Must(module, `{name: golden-app, properties: {tier: SECRET-old, other: SECRET-other}}`)
-	r.Reconfigure("golden-db", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "SECRET-data"}}})
+	r.Reconfigure("golden-db", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{
+		&types.OptionValue{Key: "guestinfo.userdata", Value: "SECRET-data"},
+	}})
 	for _, task := range []string{
 		`{name: copy, template: golden-app, properties: {tier: SECRET-new}}`,
 		`{name: golden-app, state: poweredon, properties: {tier: SECRET-new, added: SECRET}}`,

@@ -45,13 +45,15 @@ func goldenApp(r *rig.Rig) *object.VirtualApp {
 }
 
 func TestALoneHostHasNoVApps(t *testing.T) {
-	rig.OnEach(t, func(_ *testing.T, r *rig.Rig) { r.Refused(module, `name: a`, "vApps need vCenter") }, lab.ESXi, lab.Free)
+	rig.OnEach(t, func(_ *testing.T, r *rig.Rig) { r.Refused(module, `name: a`, "vApps need vCenter") }, lab.ESXi,
+		lab.Free)
 }
 
 func TestNamesAreText(t *testing.T) {
 	r := vCenter(t)
 	for _, name := range []string{"a/b 50% [x]*", "a%2fb", strings.Repeat("é", 79)} {
-		r.Converge(module, map[string]any{"name": name, "template": "golden-app", "disk_provisioning": "thin", "description": "<&>\n\"x\""})
+		r.Converge(module, map[string]any{"name": name, "template": "golden-app", "disk_provisioning": "thin",
+			"description": "<&>\n\"x\""})
 		require.Equal(t, "<&>\n\"x\"", held(r, name).VAppConfig.Annotation)
 		r.Converge(module, map[string]any{"name": name, "state": "absent", "members_on_delete": "destroy"})
 		require.Len(t, rig.All[mo.VirtualApp](r), 1)
@@ -63,11 +65,13 @@ func TestOnlyWhatIsNamedChanges(t *testing.T) {
 	db, web := entryOf(r, "golden-app", "golden-db"), entryOf(r, "golden-app", "golden-web")
 	result := r.Converge(module, `
 		name: golden-app
-		members: [{name: golden-web, start_order: 0, start_delay: "0", stop_delay: 0, stop_action: guest_shutdown, waiting_for_guest: yes, start_action: powerOn}]`)
+		members: [{name: golden-web, start_order: 0, start_delay: "0", stop_delay: 0,
+		  stop_action: guest_shutdown, waiting_for_guest: yes, start_action: powerOn}]`)
 	require.Equal(t, []string{"UpdateVAppConfig"}, result.Writes())
 	require.Contains(t, result.Changes, core.Change{Path: "members[golden-web].start_delay", Before: 120.0, After: 0.0})
 	require.Len(t, result.Changes, 5)
-	web.StartOrder, web.StartDelay, web.StopDelay, web.StopAction, web.WaitingForGuest = 0, 0, 0, "guestShutdown", new(true)
+	web.StartOrder, web.StartDelay, web.StopDelay, web.StopAction, web.WaitingForGuest = 0, 0, 0, "guestShutdown",
+		new(true)
 	require.Equal(t, web, entryOf(r, "golden-app", "golden-web"))
 	require.Equal(t, db, entryOf(r, "golden-app", "golden-db"))
 	require.Equal(t, "golden-web", result.Get("vapp.members.0.name"))
@@ -88,7 +92,8 @@ func TestAnUnchangedVAppCostsTenRequests(t *testing.T) {
 		cpu_limit: 9000
 		properties: {tier: production}
 		permissions: [{principal: ops@lab, role: ReadOnly}, {group: 'LAB\devs', role: Admin}]
-		members: [{name: vm0001, start_order: 3}, {name: vm0002}, {name: inner}, {name: golden-db}, {name: vm0009, state: absent}]`
+		members: [{name: vm0001, start_order: 3}, {name: vm0002}, {name: inner}, {name: golden-db},
+		  {name: vm0009, state: absent}]`
 	r.Change(module, task)
 	require.LessOrEqual(t, len(r.Unchanged(module, task).Requests), 10)
 	require.Len(t, held(r, "shop").Permission, 2)
@@ -104,7 +109,8 @@ func TestNesting(t *testing.T) {
 	r.Refused(module, `{name: inner, state: absent}`, "/DC0/vm/outer/inner", "/DC0/vm/golden-app/inner")
 	r.Refused(module, `{name: inner, parent_vapp: outer, members: [{name: outer}]}`, "holds this vApp")
 
-	r.Converge(module, `{name: outer, members: [{name: golden-app, type: vapp, start_order: 1}, {name: inner, state: absent}]}`)
+	r.Converge(module, `{name: outer, members: [{name: golden-app, type: vapp, start_order: 1}, {name: inner, `+
+		`state: absent}]}`)
 	require.Equal(t, held(r, "outer").Self, *held(r, "golden-app").ParentVApp)
 	require.Nil(t, r.Unchanged(module, `{name: inner, folder: /DC0/vm}`).Get("vapp.parent_vapp"))
 	r.Unchanged(module, `{name: golden-app, resource_pool: Resources}`)
@@ -123,7 +129,8 @@ func TestPlacement(t *testing.T) {
 	r.Converge(module, `{name: a, folder: f}`)
 	require.Equal(t, rig.Named[mo.Folder](r, "f").Self, *held(r, "a").ParentFolder)
 	r.Must(module, `name: stray`)
-	require.Contains(t, r.Converge(module, `{name: a, members: [stray]}`).Warnings[0], `"stray" leaves folder /DC0/vm for the vApp's, /DC0/vm/f`)
+	require.Contains(t, r.Converge(module, `{name: a, members: [stray]}`).Warnings[0],
+		`"stray" leaves folder /DC0/vm for the vApp's, /DC0/vm/f`)
 	r.Converge(module, `{name: a, resource_pool: p}`)
 	require.Equal(t, rig.Named[mo.ResourcePool](r, "p").Self, *held(r, "a").Parent)
 	r.Refused("esxi_resource_pool", `{resource_pool: p, state: absent}`, `holds "a"`)
@@ -147,14 +154,17 @@ func TestBadInputChangesNothing(t *testing.T) {
 	require.NoError(t, err)
 	r.Must(module, `{name: a, cluster: DC0_C0}`)
 	for task, text := range map[string]string{
-		`{name: a, description: x, members: [{name: nope}]}`:                       `members[0]: there is no VM or vApp "nope"`,
-		`{name: a, members: [{name: golden}]}`:                                     "is a template",
-		`{name: a, members: [{name: golden-db}, {name: golden-db}]}`:               "listed twice",
-		`{name: a, members: [{name: golden-db, start_delay: -1}]}`:                 "members[0].start_delay",
-		`{name: a, members: [{name: golden-db, stop_action: halt}]}`:               "guestShutdown",
-		`{name: a, properties: {"a b": x}}`:                                        "no property id",
-		`{name: b, description: "a\x01"}`:                                          "holds a control character",
-		`{name: b, cluster: far, properties: {x: "a\x01"}}`:                        "properties.x: holds a control character",
+		`{name: a, description: x, members: [{name: nope}]}`: `members[0]: there is no VM or vApp "nope"`,
+
+		`{name: a, members: [{name: golden}]}`:                       "is a template",
+		`{name: a, members: [{name: golden-db}, {name: golden-db}]}`: "listed twice",
+		`{name: a, members: [{name: golden-db, start_delay: -1}]}`:   "members[0].start_delay",
+		`{name: a, members: [{name: golden-db, stop_action: halt}]}`: "guestShutdown",
+		`{name: a, properties: {"a b": x}}`:                          "no property id",
+		`{name: b, description: "a\x01"}`:                            "holds a control character",
+
+		`{name: b, cluster: far, properties: {x: "a\x01"}}`: "properties.x: holds a control character",
+
 		`{name: b, template: golden-app, mem_reservation: 999999999}`:              "left to give",
 		`{name: a, resource_pool: a}`:                                              "into itself",
 		`{name: b, cluster: far, members: [{name: golden-db}]}`:                    `is in cluster "DC0_C0"`,
@@ -167,7 +177,9 @@ func TestBadInputChangesNothing(t *testing.T) {
 		`{name: b, template: golden-app, parent_vapp: golden-app}`:                 "into itself",
 		`{name: b, template: golden-app, network_mapping: {VM Network: nope}}`:     `"nope"`,
 		`{name: b, template: golden-app, network_mapping: {Unused: "VM Network"}}`: `"Unused"`,
-		`{name: golden-app, state: absent}`:                                        `members_on_delete: is needed, since it holds "golden-db", "golden-web"`,
+
+		`{name: golden-app, state: absent}`: `members_on_delete: is needed, ` +
+			`since it holds "golden-db", "golden-web"`,
 	} {
 		r.Refused(module, task, text)
 	}
@@ -178,5 +190,6 @@ func TestMembersThatCannotAllLeaveAllStay(t *testing.T) {
 	r.Must(module, `{name: copy, template: golden-app}`)
 	r.Converge(module, `{name: copy, members: [{name: golden-web, state: absent}]}`)
 	r.Refused(module, `{name: golden-app, state: absent, members_on_delete: keep}`, `"golden-web" cannot move out`)
-	r.Refused(module, `{name: other, members: [{name: golden-db}]}`, "/DC0/vm/copy/golden-db", "/DC0/vm/golden-app/golden-db")
+	r.Refused(module, `{name: other, members: [{name: golden-db}]}`, "/DC0/vm/copy/golden-db",
+		"/DC0/vm/golden-app/golden-db")
 }

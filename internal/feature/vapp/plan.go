@@ -96,7 +96,6 @@ func (pl *planner) converge() {
 	if !unfinished {
 		pl.setProperties()
 	}
-	pl.warnOfTransports()
 	pl.Converge(pl.f, pl.p, &pl.app.Entity, pl.app.Permissions)
 	if pl.State == poweredOn {
 		pl.powerOn()

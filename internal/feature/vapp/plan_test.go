@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 
+	"plumb.vmware/internal/feature/guest/hardware"
+
 	"github.com/stretchr/testify/require"
 	"github.com/vmware/govmomi/vim25/mo"
 	"github.com/vmware/govmomi/vim25/types"
@@ -31,10 +33,11 @@ func facts() *core.Facts {
 	datacenter.Root, cluster.Root, shop.Folder = vms.Ref, root.Ref, folder.Ref
 	s := site.New(entities...)
 	files := types.VirtualMachineFileInfo{VmPathName: "[ds] a/a.vmx"}
+	transport := &types.VmConfigInfo{OvfEnvironmentTransport: []string{hardware.GuestInfoTransport}}
 	addVM := func(name string, folder, pool, app site.Ref) site.Ref {
 		vm := &site.VM{
 			Ref: site.Ref{Type: "VirtualMachine", Value: name}, Name: name, Folder: folder, Pool: pool, VApp: app,
-			Config:     &types.VirtualMachineConfigInfo{Files: files},
+			Config:     &types.VirtualMachineConfigInfo{Files: files, VAppConfig: transport},
 			Runtime:    types.VirtualMachineRuntimeInfo{Host: &host.Ref, PowerState: "poweredOff"},
 			Datastores: []site.Ref{store.Ref}, Near: s,
 		}

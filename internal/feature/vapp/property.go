@@ -46,6 +46,7 @@ func (pl *planner) setProperties() {
 	if pl.app.running() {
 		pl.p.Warn("running guests see the new properties only once the vApp is stopped and started again")
 	}
+	pl.warnOfTransports()
 }
 
 // property finds a property by its whole name or else by its id alone, and declares one that is missing.
@@ -102,7 +103,7 @@ func (pl *planner) differs(id string, held *types.VAppPropertyInfo, value string
 // warnOfTransports is for properties that vCenter has no way to hand to any guest.
 func (pl *planner) warnOfTransports() {
 	vms := pl.app.readableVMs()
-	if len(pl.Properties) > 0 && len(vms) > 0 && !slices.ContainsFunc(vms, hardware.GetsEnvironment) {
+	if len(vms) > 0 && !slices.ContainsFunc(vms, hardware.GetsEnvironment) {
 		pl.p.Warn("properties: no guest gets them, since no member has an OVF environment transport that works. " +
 			"Setting vapp_properties with esxi_guest gives a VM one")
 	}
