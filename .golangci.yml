@@ -23,6 +23,7 @@ linters:
     - errorlint
     - forbidigo
     - godox
+    - lll
     - nolintlint
     - unconvert
     - usestdlibvars
@@ -33,12 +34,18 @@ linters:
     rules:
       - linters: [forbidigo]
         path: ^(cmd/plumb-|internal/modutil/|tests/)|_test\.go$
+      # A struct tag cannot be broken.
+      - linters: [lll]
+        source: '`(arg|json|config|xml):".*`$'
   settings:
+    lll:
+      line-length: 120
+      tab-width: 4
     forbidigo:
       forbid:
         - pattern: ^(fmt\.Print.*|log\.(Print|Fatal|Panic).*|os\.(Exit|Stdout|Stderr)|print|println)$
           msg: only modutil prints or exits
-    # Imports run one way: cmd, modules, the two writers, core. Tests may cross the layers.
+    # Imports run one way: cmd, modules, the two writers, the features, core. Tests may cross the layers.
     depguard:
       rules:
         product:
@@ -57,6 +64,7 @@ linters:
           list-mode: lax
           files: ["**/cmd/**", "!**/cmd/plumb-lab/**", "!$test"]
           allow:
+            - plumb.vmware/internal/feature
             - plumb.vmware/internal/modules
             - plumb.vmware/internal/modutil
           deny:
@@ -69,9 +77,15 @@ linters:
               desc: modules import the writers, not the reverse
             - pkg: plumb.vmware/internal/modutil
               desc: only modules speak Ansible's protocol
-        core:
+        planners:
           list-mode: lax
-          files: ["**/internal/core/**", "**/internal/site/**", "**/internal/feature/**", "!$test"]
+          files:
+            - "**/internal/feature/**"
+            - "**/internal/module/**"
+            - "**/internal/site/**"
+            - "**/internal/step/**"
+            - "**/internal/core/**"
+            - "!$test"
           allow:
             - github.com/vmware/govmomi/object$
             - github.com/vmware/govmomi/ovf$
@@ -80,26 +94,29 @@ linters:
             - github.com/vmware/govmomi/vim25/mo$
             - github.com/vmware/govmomi/vim25/types$
             - github.com/vmware/govmomi/vim25/xml$
-            - plumb.vmware/internal/core
-            - plumb.vmware/internal/secret
-            - plumb.vmware/internal/site
-            - plumb.vmware/internal/feature
           deny:
-            - pkg: github.com/vmware/govmomi
-              desc: planners use govmomi's data types, never a client
-            - pkg: golang.org/x/crypto/ssh
-              desc: planners have no client in reach
-            - pkg: net/http
-              desc: planners have no client in reach
-            - pkg: os/exec
-              desc: planners have no client in reach
-            - pkg: plumb.vmware/
-              desc: core is the lowest layer
+            - {pkg: github.com/vmware/govmomi, desc: "planners use govmomi's data types, never a client"}
+            - {pkg: golang.org/x/crypto/ssh, desc: planners have no client in reach}
+            - {pkg: net/http, desc: planners have no client in reach}
+            - {pkg: os/exec, desc: planners have no client in reach}
+            - {pkg: plumb.vmware/internal/esxishell, desc: planners have no client in reach}
+            - {pkg: plumb.vmware/internal/image, desc: planners have no client in reach}
+            - {pkg: plumb.vmware/internal/modules, desc: planners have no client in reach}
+            - {pkg: plumb.vmware/internal/vsphere, desc: planners have no client in reach}
+        shared:
+          files: ["**/internal/module/**", "**/internal/site/**", "**/internal/step/**", "!$test"]
+          deny:
+            - {pkg: plumb.vmware/internal/feature, desc: what features share knows none of them}
+        core:
+          files: ["**/internal/core/**", "!$test"]
+          deny:
+            - {pkg: plumb.vmware/, desc: the engine is the lowest layer}
         modutil:
           list-mode: lax
-          files: ["**/internal/modutil/**", "!$test"]
+          files: ["**/internal/modutil/**", "**/internal/secret/**", "!$test"]
           allow:
             - plumb.vmware/internal/modutil
+            - plumb.vmware/internal/secret
             - plumb.vmware/internal/secret
           deny:
             - pkg: github.com/vmware/
