@@ -34,9 +34,10 @@ linters:
     rules:
       - linters: [forbidigo]
         path: ^(cmd/plumb-|internal/modutil/|tests/)|_test\.go$
-      # A struct tag cannot be broken.
       - linters: [lll]
-        source: '`(arg|json|config|xml):".*`$'
+        path: ^tests/pack/descriptor\.go$ # XML
+      - linters: [lll]
+        source: '`(arg|json|config|xml):".*`$' # a struct tag cannot be broken
   settings:
     lll:
       line-length: 120
@@ -108,7 +109,10 @@ linters:
           deny:
             - {pkg: plumb.vmware/internal/feature, desc: what features share knows none of them}
         core:
+          list-mode: lax
           files: ["**/internal/core/**", "!$test"]
+          allow:
+            - plumb.vmware/internal/secret
           deny:
             - {pkg: plumb.vmware/, desc: the engine is the lowest layer}
         modutil:

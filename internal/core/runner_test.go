@@ -66,7 +66,8 @@ func (b *board) Lag() time.Duration { return 0 }
 func (b *board) Apply(_ context.Context, s Step) (_ types.ManagedObjectReference, err error) {
 	b.Lock()
 	defer b.Unlock()
-	if b.sent = append(b.sent, s.String()); len(b.faults) > 0 {
+	b.sent = append(b.sent, s.String())
+	if len(b.faults) > 0 {
 		err, b.faults = b.faults[0], b.faults[1:]
 	}
 	if err == nil || errors.Is(err, ErrUnsure) {

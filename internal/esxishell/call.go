@@ -81,5 +81,6 @@ func afterOthers(err error, done []step.Command) error {
 	for i, command := range done {
 		verbs[i] = strings.Join(append([]string{command.Verb}, command.Options...), " ") // its Args may be secrets
 	}
-	return core.Mark(fmt.Errorf("%w. Before that, these had been carried out: %s", err, core.List(verbs)), core.ErrPartial)
+	return core.Mark(fmt.Errorf("%w. Before that, these had been carried out: %s", err, core.List(verbs)),
+		core.ErrPartial)
 }

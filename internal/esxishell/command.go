@@ -32,7 +32,8 @@ type output struct {
 func (o output) text() string {
 	const limit = 600
 	var kept []string
-	for _, line := range strings.FieldsFunc(o.stdout+"\n"+o.stderr, func(r rune) bool { return r == '\n' || r == '\r' }) {
+	for _, line := range strings.FieldsFunc(o.stdout+"\n"+o.stderr,
+		func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if !strings.HasSuffix(line, "% done.") {
 			kept = append(kept, strings.Fields(line)...)
 		}
@@ -63,7 +64,8 @@ func (c *connection) feed(ctx context.Context, command string, input io.Reader) 
 func (c *connection) exec(ctx context.Context, command string, input io.Reader) (output, error) {
 	switch {
 	case len(command) >= maxCommand:
-		return output{}, fmt.Errorf("the command has %d bytes, and the limit is %d: shorten the names, paths or descriptions in it", len(command), maxCommand)
+		return output{}, fmt.Errorf("the command has %d bytes, and the limit is %d: shorten the names, "+
+			"paths or descriptions in it", len(command), maxCommand)
 	case strings.Contains(command, "\x00"):
 		return output{}, errors.New("a name or path holds a NUL character: take it out")
 	}
@@ -87,7 +89,8 @@ func (c *connection) exec(ctx context.Context, command string, input io.Reader) 
 	exit, exited := errors.AsType[*ssh.ExitError](err)
 	switch {
 	case err != nil && (!exited || exit.Signal() != ""):
-		return output{}, core.Mark(fmt.Errorf("the end of a command on %s was not seen: %w", c.config.address(), err), core.ErrUnsure)
+		return output{}, core.Mark(fmt.Errorf("the end of a command on %s was not seen: %w", c.config.address(), err),
+			core.ErrUnsure)
 	case stdout.overflowed:
 		return output{}, core.Mark(fmt.Errorf("a command printed more than %d MiB", maxOutput>>20), core.ErrUnsure)
 	case exited:
@@ -137,7 +140,8 @@ type capture struct {
 }
 
 func (c *capture) Write(data []byte) (int, error) {
-	if c.overflowed = c.overflowed || c.text.Len()+len(data) > maxOutput; !c.overflowed {
+	c.overflowed = c.overflowed || c.text.Len()+len(data) > maxOutput
+	if !c.overflowed {
 		c.text.Write(data)
 	}
 	return c.pulse.Write(data)

@@ -16,7 +16,8 @@ import (
 
 // listing prints "." and the names in a directory, ".." for a file, and nothing if there is neither.
 // Busybox's ls may garble names that are not ASCII.
-const listing = `for f in %[1]s/. %[1]s/*; do [ ! -e "$f" ] || printf '%%s\n' "${f##*/}"; done; [ ! -f %[1]s ] || echo ..`
+const listing = `for f in %[1]s/. %[1]s/*; do [ ! -e "$f" ] || printf '%%s\n' "${f##*/}"; done; ` +
+	`[ ! -f %[1]s ] || echo ..`
 
 func (w *Writer) list(ctx context.Context, dir string) ([]string, error) {
 	out, err := w.read(ctx, script(listing, dir))
@@ -28,7 +29,9 @@ func lines(text string) []string {
 }
 
 // locateDisks gives each disk its path on the host, and a new one a name that no file has.
-func (w *Writer) locateDisks(ctx context.Context, vmxPath string, disks []vmxspec.Disk) (located []vmxspec.Disk, err error) {
+func (w *Writer) locateDisks(
+	ctx context.Context, vmxPath string, disks []vmxspec.Disk,
+) (located []vmxspec.Disk, err error) {
 	chosen := map[string][]string{}
 	for _, disk := range disks {
 		if disk.File == "" {
@@ -41,7 +44,8 @@ func (w *Writer) locateDisks(ctx context.Context, vmxPath string, disks []vmxspe
 			if err != nil {
 				return nil, err
 			}
-			disk.File = path.Join(dir, freshDiskName(strings.TrimSuffix(path.Base(vmxPath), ".vmx"), append(names, chosen[dir]...)))
+			disk.File = path.Join(dir, freshDiskName(strings.TrimSuffix(path.Base(vmxPath), ".vmx"),
+				append(names, chosen[dir]...)))
 		}
 		chosen[path.Dir(disk.File)] = append(chosen[path.Dir(disk.File)], path.Base(disk.File))
 		located = append(located, disk)
@@ -58,7 +62,8 @@ func (w *Writer) diskDirectory(ctx context.Context, vmxPath, top string) (dir st
 	}
 	for n := 0; ; n++ {
 		dir = path.Join(top, numbered(path.Base(home), n))
-		if names, err = w.list(ctx, dir); err != nil || !slices.ContainsFunc(names, isVMX) {
+		names, err = w.list(ctx, dir)
+		if err != nil || !slices.ContainsFunc(names, isVMX) {
 			return dir, names, err
 		}
 	}
@@ -99,7 +104,8 @@ func (w *Writer) findHome(ctx context.Context, top, stem string, doc *vmx.Docume
 		if !slices.Contains(names, stem+".vmx") {
 			return h, nil
 		}
-		if h.leftover, err = w.abandonedVMX(ctx, h.vmx, doc); err != nil || h.leftover != nil {
+		h.leftover, err = w.abandonedVMX(ctx, h.vmx, doc)
+		if err != nil || h.leftover != nil {
 			return h, err
 		}
 	}
@@ -112,7 +118,8 @@ func (w *Writer) abandonedVMX(ctx context.Context, file string, doc *vmx.Documen
 		return nil, err
 	}
 	old, err := vmx.Parse([]byte(text))
-	if err != nil || !slices.ContainsFunc(doc.Keys(), func(key string) bool { return strings.HasPrefix(key, "plumb.") && old.Get(key) != "" }) {
+	if err != nil || !slices.ContainsFunc(doc.Keys(),
+		func(key string) bool { return strings.HasPrefix(key, "plumb.") && old.Get(key) != "" }) {
 		return nil, err
 	}
 	if registered, err := w.isRegistered(ctx, file); err != nil || registered {
@@ -121,7 +128,8 @@ func (w *Writer) abandonedVMX(ctx context.Context, file string, doc *vmx.Documen
 	return []byte(text), nil
 }
 
-// finishMove registers a VM that a crash of the host left between two resource pools, where the plan would make it anew.
+// finishMove registers a VM that a crash of the host left between two
+// resource pools, where the plan would make it anew.
 func (w *Writer) finishMove(ctx context.Context, dir string, names []string) error {
 	i := slices.IndexFunc(names, isVMX)
 	if i < 0 {

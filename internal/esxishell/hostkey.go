@@ -47,7 +47,8 @@ func parseHostKey(text string) (fingerprint, keyType string, err error) {
 func newTrust(config Config) (t *trust, err error) {
 	t = &trust{acceptUnknown: config.AcceptUnknown}
 	if config.HostKey != "" {
-		if t.fingerprint, t.keyType, err = parseHostKey(config.HostKey); err != nil {
+		t.fingerprint, t.keyType, err = parseHostKey(config.HostKey)
+		if err != nil {
 			return nil, fmt.Errorf("ssh_host_key %w", err)
 		}
 		return t, nil
@@ -56,7 +57,8 @@ func newTrust(config Config) (t *trust, err error) {
 		_, err := os.Stat(file)
 		return err != nil
 	})
-	if t.known, err = knownhosts.New(files...); err != nil {
+	t.known, err = knownhosts.New(files...)
+	if err != nil {
 		return nil, fmt.Errorf("%w: mend that line, or set ssh_host_key", err)
 	}
 	return t, nil

@@ -36,17 +36,23 @@ func writeKey(t *testing.T, file string) string {
 	return ssh.FingerprintSHA256(public)
 }
 
-// openSSH serves this machine's sshd and shell on loopback, with ESXi's algorithms, and returns a writer and a directory.
+// openSSH serves this machine's sshd and shell on loopback, with ESXi's
+// algorithms, and returns a writer and a directory.
 func openSSH(t *testing.T, settings ...string) (*Writer, string) {
 	const sshd = "/usr/sbin/sshd"
 	t.Parallel()
 	dir := t.TempDir()
 	account, err := user.Current()
 	require.NoError(t, err)
-	config := Config{Host: "127.0.0.1", Username: account.Username, KeyFile: dir + "/user", HostKey: writeKey(t, dir+"/host"), Timeout: time.Minute}
+	config := Config{
+		Host: "127.0.0.1", Username: account.Username, KeyFile: dir + "/user", HostKey: writeKey(t, dir+"/host"),
+		Timeout: time.Minute,
+	}
 	writeKey(t, config.KeyFile)
-	settings = append(settings, "HostKey "+dir+"/host", "AuthorizedKeysFile "+dir+"/user.pub", "StrictModes no", "UsePAM no", "PermitUserRC no",
-		"PasswordAuthentication no", "DisableForwarding yes", "KexAlgorithms ecdh-sha2-nistp256", "Ciphers aes256-gcm@openssh.com")
+	settings = append(settings, "HostKey "+dir+"/host", "AuthorizedKeysFile "+dir+"/user.pub", "StrictModes no",
+		"UsePAM no", "PermitUserRC no",
+		"PasswordAuthentication no", "DisableForwarding yes", "KexAlgorithms ecdh-sha2-nistp256",
+		"Ciphers aes256-gcm@openssh.com")
 	require.NoError(t, os.WriteFile(dir+"/config", []byte(strings.Join(settings, "\n")+"\n"), 0o600))
 	if out, err := exec.Command(sshd, "-t", "-f", dir+"/config").CombinedOutput(); err != nil {
 		t.Skipf("%s cannot run here: %v %s", sshd, err, out)

@@ -31,7 +31,8 @@ func reread(ctx context.Context, attempt func() (string, error)) (string, error)
 			return out, err
 		}
 		_, cut := errors.AsType[*ssh.ExitMissingError](err)
-		if !cut && !errors.Is(err, io.EOF) || n == readAttempts || core.Pause(ctx, 25*time.Millisecond<<(2*(n-1))) != nil {
+		if !cut && !errors.Is(err, io.EOF) || n == readAttempts ||
+			core.Pause(ctx, 25*time.Millisecond<<(2*(n-1))) != nil {
 			return "", errors.New(err.Error())
 		}
 	}

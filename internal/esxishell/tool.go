@@ -6,39 +6,39 @@ import (
 	"fmt"
 	"io"
 	"regexp"
-	"slices"
 	"strings"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/step"
 )
 
 var (
 	// A failure shows at the top of a stream, or after one line of progress. Further down is users' text.
-	vimFailure   = regexp.MustCompile(`\A(?:.*:[ \r]*\n)?(?:\((?:vim|vmodl)\.fault\.|[A-Za-z ]+ failed|Failed to login|Insufficient arguments|<unset>)`)
+	vimFailure = regexp.MustCompile(`\A(?:.*:[ \r]*\n)?(?:\((?:vim|vmodl)\.fault\.|` +
+		`[A-Za-z ]+ failed|Failed to login|Insufficient arguments|<unset>)`)
 	vimFaultName = regexp.MustCompile(`\((?:vim|vmodl)\.fault\.([\w.]+)\)`)
 	vimFaultText = regexp.MustCompile(`(?m)^\s*msg = "(.+)",?\s*$`)
 
 	faultKinds = map[string]error{
-		"TaskInProgress": core.ErrBusy, "ConcurrentAccess": core.ErrStale, "DuplicateName": core.ErrStale, "AlreadyExists": core.ErrStale,
-		"FileAlreadyExists": core.ErrStale, "ManagedObjectNotFound": core.ErrStale, "NotFound": core.ErrStale, "InvalidPowerState": core.ErrStale,
-		"ToolsUnavailable": core.ErrStale,
+		"TaskInProgress": core.ErrBusy, "ConcurrentAccess": core.ErrStale, "DuplicateName": core.ErrStale,
+		"AlreadyExists":     core.ErrStale,
+		"FileAlreadyExists": core.ErrStale, "ManagedObjectNotFound": core.ErrStale, "NotFound": core.ErrStale,
+		"InvalidPowerState": core.ErrStale,
+		"ToolsUnavailable":  core.ErrStale,
 	}
 )
 
 // vimCmd runs vim-cmd with positional arguments. Success proves little: the runner reads the result back.
 func (c *connection) vimCmd(ctx context.Context, verb string, args ...string) (string, error) {
-	out, err := c.exec(ctx, vimCommand(verb, nil, args...), nil)
+	out, err := c.exec(ctx, vimCommand(verb, args...), nil)
 	if err != nil {
 		return "", err
 	}
 	return out.stdout, vimError(verb, out)
 }
 
-func vimCommand(verb string, options []string, args ...string) string {
-	if slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-") }) {
-		args = append([]string{"--"}, args...)
-	}
-	return words(slices.Concat([]string{"vim-cmd", verb}, options, args)...)
+func vimCommand(verb string, args ...string) string {
+	return words(step.VimCmd(verb, args...).Words()...)
 }
 
 // vimError finds a failure in either stream, since vim-cmd can exit 0 after one.
@@ -105,7 +105,8 @@ func esxcliError(out output) error {
 
 // esxcliList returns the rows of a list command, each by the lower-case names of its plain fields.
 func (c *connection) esxcliList(ctx context.Context, args ...string) ([]map[string]string, error) {
-	text, err := reread(ctx, func() (string, error) { return c.esxcli(ctx, append([]string{"--formatter=xml"}, args...)...) })
+	text, err := reread(ctx,
+		func() (string, error) { return c.esxcli(ctx, append([]string{"--formatter=xml"}, args...)...) })
 	if err != nil {
 		return nil, err
 	}

@@ -14,10 +14,12 @@ func TestVimCmdFailures(t *testing.T) {
 	const fault = "(vim.fault.TaskInProgress) {\n   faultMessage = <unset>, \n   msg = \"Busy with \"41\".\"\n}\n"
 	require.ErrorIs(t, vimError("x", output{stdout: fault}), core.ErrBusy)
 	require.EqualError(t, vimError("x", output{stderr: fault, status: 1}), `vim-cmd x: Busy with "41" (TaskInProgress)`)
-	for _, out := range []output{{stdout: "Powering on VM:\n", stderr: "Power on failed\n"}, {stdout: "Reset VM:\nReset failed\n"}, {stdout: "<unset>\n"}, {status: 1}} {
+	for _, out := range []output{{stdout: "Powering on VM:\n", stderr: "Power on failed\n"},
+		{stdout: "Reset VM:\nReset failed\n"}, {stdout: "<unset>\n"}, {status: 1}} {
 		require.Error(t, vimError("x", out), out)
 	}
-	require.NoError(t, vimError("x", output{stdout: "Remove Snapshot:\n|-ROOT\n--Snapshot Desciption  : a\nupgrade failed\n" + fault}))
+	require.NoError(t,
+		vimError("x", output{stdout: "Remove Snapshot:\n|-ROOT\n--Snapshot Desciption  : a\nupgrade failed\n" + fault}))
 }
 
 func TestCommandLimits(t *testing.T) {

@@ -29,13 +29,16 @@ var prelude = strings.Join([]string{
 	`me=$$ undo=`,
 	`trap 'eval "$undo"; rm -f /tmp/plumb-*.$me' EXIT`,
 	fmt.Sprintf(`lock() { touch /tmp/plumb-$1.$me || exit; for f in /tmp/plumb-$1.*; do p=${f##*.}; `+
-		`if [ "$p" = $me ]; then :; elif kill -0 "$p" 2>/dev/null; then exit %d; else rm -f "$f"; fi; done; }`, exitBusy),
+		`if [ "$p" = $me ]; then :; elif kill -0 "$p" 2>/dev/null; then exit %d; else rm -f "$f"; fi; done; }`,
+		exitBusy),
 	fmt.Sprintf(`stale() { echo "$1" >&2; exit %d; }`, exitStale),
-	`try() { out=$(vim-cmd "$@" 2>&1) && case $out in *.fault.*|*' failed'*|Failed*|Insufficient*|'<unset>') false;; esac; }`,
+	`try() { out=$(vim-cmd "$@" 2>&1) && case $out in *.fault.*|*' failed'*|Failed*|Insufficient*|'<unset>') ` +
+		`false;; esac; }`,
 	fmt.Sprintf(`fail() { printf '%%s\n' "$out" >&2; exit %d; }`, exitVimCmd),
 	`hostd() { try "$@" || fail; }`,
 	fmt.Sprintf(`disk() { vmkfstools "$@" || exit %d; }`, exitVmkfstools),
-	`discard() { [ ! -e "$1.vmdk" ] || vmkfstools -U "$1.vmdk" >/dev/null 2>&1 || rm -f "$1.vmdk"; rm -f "$1-flat.vmdk"; }`,
+	`discard() { [ ! -e "$1.vmdk" ] || vmkfstools -U "$1.vmdk" >/dev/null 2>&1 || rm -f "$1.vmdk"; ` +
+		`rm -f "$1-flat.vmdk"; }`,
 	`digest() { sha256sum < "$1" | grep -q "^$2"; }`,
 }, "; ")
 
@@ -65,7 +68,7 @@ func (t *transaction) require(otherwise, format string, texts ...string) {
 
 // vimCmd leaves the output in $out.
 func (t *transaction) vimCmd(verb string, args ...string) {
-	t.statements = append(t.statements, "hostd"+strings.TrimPrefix(vimCommand(verb, nil, args...), "vim-cmd"))
+	t.statements = append(t.statements, "hostd"+strings.TrimPrefix(vimCommand(verb, args...), "vim-cmd"))
 }
 
 func (t *transaction) vmkfstools(args ...string) {
@@ -129,7 +132,8 @@ func digestOf(content []byte) string { return fmt.Sprintf("%x", sha256.Sum256(co
 // one line, which read takes only if it arrives whole.
 func (t *transaction) command() (command string, input []byte) {
 	body := strings.Join(t.statements, "; ")
-	if command = prelude + "; " + body; len(command) < maxCommand {
+	command = prelude + "; " + body
+	if len(command) < maxCommand {
 		return command, t.input
 	}
 	// Only quoted words hold a newline.
@@ -145,7 +149,8 @@ func transactionError(out output) (err error) {
 	case 0:
 		return nil
 	case exitBusy:
-		err = core.Mark(errors.New("another task is still at work on it: run this one again later, or raise timeout"), core.ErrBusy)
+		err = core.Mark(errors.New("another task is still at work on it: run this one again later, or raise timeout"),
+			core.ErrBusy)
 	case exitStale:
 		err = core.Mark(errors.New(output{stderr: out.stderr}.text()), core.ErrStale)
 	case exitVimCmd:

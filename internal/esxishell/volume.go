@@ -25,7 +25,8 @@ func (w *Writer) hostPath(ctx context.Context, datastorePath string) (string, er
 		return "", err
 	}
 	for _, v := range volumes {
-		if v.name == p.Datastore || v.name == site.Unescape(p.Datastore) || site.Unescape(v.name) == p.Datastore || strings.EqualFold(v.uuid, p.Datastore) {
+		if v.name == p.Datastore || v.name == site.Unescape(p.Datastore) || site.Unescape(v.name) == p.Datastore ||
+			strings.EqualFold(v.uuid, p.Datastore) {
 			return path.Join(volumesRoot, v.uuid, p.File), nil
 		}
 	}

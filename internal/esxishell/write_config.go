@@ -37,7 +37,8 @@ func (t *transaction) requireAsRead(f vmxFile) {
 // readVMX reads under the VM's lock, and so never between another task's rename and its reload.
 func (w *Writer) readVMX(ctx context.Context, vm step.VM) (f vmxFile, doc *vmx.Document, err error) {
 	f.vm = vm.Ref
-	if f.path, err = w.hostPath(ctx, vm.VMX); err != nil {
+	f.path, err = w.hostPath(ctx, vm.VMX)
+	if err != nil {
 		return f, nil, err
 	}
 	t := &transaction{}
@@ -49,7 +50,8 @@ func (w *Writer) readVMX(ctx context.Context, vm step.VM) (f vmxFile, doc *vmx.D
 		return f, nil, err
 	}
 	f.content = []byte(text)
-	if doc, err = vmx.Parse(f.content); err != nil {
+	doc, err = vmx.Parse(f.content)
+	if err != nil {
 		err = fmt.Errorf("%s: %w", vm.VMX, err)
 	}
 	return f, doc, err
@@ -83,7 +85,8 @@ func (w *Writer) reconfigure(ctx context.Context, s step.Reconfigure) error {
 	if err != nil {
 		return err
 	}
-	if err := w.requireUnchanged(ctx, f.vm, cmp.Or(s.Spec.ChangeVersion, core.Copy(s.Config).ChangeVersion)); err != nil {
+	if err := w.requireUnchanged(ctx, f.vm, cmp.Or(s.Spec.ChangeVersion,
+		core.Copy(s.Config).ChangeVersion)); err != nil {
 		return err
 	}
 	disks, err := w.locateDisks(ctx, f.path, edit.Disks)
@@ -102,7 +105,9 @@ func (w *Writer) reconfigure(ctx context.Context, s step.Reconfigure) error {
 }
 
 // applyEdit takes disks that locateDisks has given host paths.
-func (w *Writer) applyEdit(ctx context.Context, edit *vmxspec.Edit, doc *vmx.Document, vmxPath string, disks []vmxspec.Disk) error {
+func (w *Writer) applyEdit(
+	ctx context.Context, edit *vmxspec.Edit, doc *vmx.Document, vmxPath string, disks []vmxspec.Disk,
+) error {
 	err := edit.Apply(doc)
 	for _, disk := range only(disks, vmxspec.Create, vmxspec.Attach) {
 		err = cmp.Or(err, doc.Set(disk.Slot+".fileName", nameInVMX(vmxPath, disk.File)))
@@ -179,8 +184,10 @@ func (t *transaction) replaceVMX(f vmxFile, staged string) {
 
 // requireValid takes the VM's id, which is a number, or a variable that holds it.
 func (t *transaction) requireValid(id string) {
-	t.statements = append(t.statements, `! vim-cmd vmsvc/getallvms 2>&1 | grep -qx "Skipping invalid VM '`+id+`' *" || `+
-		`{ echo 'the host calls the new .vmx invalid, so it was taken back: check advanced_settings, and the log of hostd' >&2; exit 1; }`)
+	t.statements = append(t.statements, `! vim-cmd vmsvc/getallvms 2>&1 | grep -qx "Skipping invalid VM '`+id+
+		`' *" || `+
+		`{ echo 'the host calls the new .vmx invalid, so it was taken back: check advanced_settings, `+
+		`and the log of hostd' >&2; exit 1; }`)
 }
 
 // prepareDisk makes a new disk under its temporary name, and checks one that is to be attached.
@@ -217,7 +224,8 @@ func (w *Writer) changeLive(ctx context.Context, f vmxFile, disks []vmxspec.Disk
 			t.publishDisk(disk.File)
 			fallthrough
 		case vmxspec.Attach:
-			t.statements = append(t.statements, words("try", "vmsvc/device.diskaddexisting", f.vm.Value, disk.File, bus, unit), inSlot+" || fail")
+			t.statements = append(t.statements, words("try", "vmsvc/device.diskaddexisting", f.vm.Value, disk.File, bus,
+				unit), inSlot+" || fail")
 		}
 		t.commit()
 		if disk.Op == vmxspec.Destroy {
@@ -228,5 +236,6 @@ func (w *Writer) changeLive(ctx context.Context, f vmxFile, disks []vmxspec.Disk
 }
 
 func only(disks []vmxspec.Disk, ops ...vmxspec.DiskOp) []vmxspec.Disk {
-	return slices.DeleteFunc(slices.Clone(disks), func(disk vmxspec.Disk) bool { return !slices.Contains(ops, disk.Op) })
+	return slices.DeleteFunc(slices.Clone(disks),
+		func(disk vmxspec.Disk) bool { return !slices.Contains(ops, disk.Op) })
 }

@@ -80,14 +80,17 @@ func (w *Writer) copyVM(ctx context.Context, s step.CopyVM) (step.Ref, error) {
 }
 
 // install edits a document into that of the new VM, writes it to a directory of its own, and registers it.
-func (w *Writer) install(ctx context.Context, s step.CreateVM, doc *vmx.Document, edit *vmxspec.Edit) (step.Ref, error) {
+func (w *Writer) install(
+	ctx context.Context, s step.CreateVM, doc *vmx.Document, edit *vmxspec.Edit,
+) (step.Ref, error) {
 	top, err := w.hostPath(ctx, core.Copy(s.Spec.Files).VmPathName)
 	if err != nil {
 		return step.Ref{}, err
 	}
 	stem := fileStem(s.Spec.Name)
 	// The date also tells this try's file from an earlier one's.
-	err = cmp.Or(doc.Set("nvram", stem+".nvram"), doc.Set("vm.createDate", fmt.Sprint(time.Now().UnixMicro())), w.applyEdit(ctx, edit, doc, "", nil))
+	err = cmp.Or(doc.Set("nvram", stem+".nvram"), doc.Set("vm.createDate", fmt.Sprint(time.Now().UnixMicro())),
+		w.applyEdit(ctx, edit, doc, "", nil))
 	if err != nil {
 		return step.Ref{}, err
 	}
@@ -96,9 +99,9 @@ func (w *Writer) install(ctx context.Context, s step.CreateVM, doc *vmx.Document
 		return step.Ref{}, err
 	}
 	// The host would register a second VM of the same name. A task that gets in after this look takes the directory.
-	if twins, err := ask(ctx, w, site.VMsNamed{Name: site.Unescape(s.Spec.Name)}); err != nil {
+	if namesakes, err := ask(ctx, w, site.VMsNamed{Name: site.Unescape(s.Spec.Name)}); err != nil {
 		return step.Ref{}, err
-	} else if len(twins) > 0 {
+	} else if len(namesakes) > 0 {
 		return step.Ref{}, core.Mark(errors.New("a VM of that name exists already"), core.ErrStale)
 	}
 

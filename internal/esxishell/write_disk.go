@@ -15,8 +15,10 @@ import (
 )
 
 var (
-	diskFormats = map[step.Format]string{step.Thin: "thin", step.Lazy: "zeroedthick", step.Eager: "eagerzeroedthick", "": "zeroedthick"}
-	extentLine  = regexp.MustCompile(`(?m)^RW\s+(\d+)\s`)
+	diskFormats = map[step.Format]string{
+		step.Thin: "thin", step.Lazy: "zeroedthick", step.Eager: "eagerzeroedthick", "": "zeroedthick",
+	}
+	extentLine = regexp.MustCompile(`(?m)^RW\s+(\d+)\s`)
 )
 
 func (w *Writer) makeDirectory(ctx context.Context, s step.MakeDirectory) error {
@@ -52,7 +54,8 @@ func (w *Writer) createDisk(ctx context.Context, s step.CreateDisk) error {
 
 func (t *transaction) buildEmptyDisk(disk string, sizeKB int64, format step.Format) {
 	t.requireNoDisk(disk)
-	t.buildDisk(disk, func(part string) []string { return []string{"-c", kilobytes(sizeKB), "-d", diskFormats[format], part} })
+	t.buildDisk(disk,
+		func(part string) []string { return []string{"-c", kilobytes(sizeKB), "-d", diskFormats[format], part} })
 }
 
 func (w *Writer) copyDisk(ctx context.Context, s step.CopyDisk) error {
@@ -67,7 +70,8 @@ func (w *Writer) copyDisk(ctx context.Context, s step.CopyDisk) error {
 			}
 		}
 		t.requireNoDisk(disk)
-		t.buildDisk(disk, func(part string) []string { return []string{"-i", source, part, "-d", diskFormats[s.Format]} })
+		t.buildDisk(disk,
+			func(part string) []string { return []string{"-i", source, part, "-d", diskFormats[s.Format]} })
 		t.publishDisk(disk)
 		t.commit()
 		return nil
@@ -103,7 +107,8 @@ func (w *Writer) extend(ctx context.Context, t *transaction, disk string, sizeKB
 		return err
 	}
 	if len(descriptor) > vmx.MaxSize {
-		return fmt.Errorf("%s has more than the %d MiB that a disk's descriptor may have", path.Base(disk), vmx.MaxSize>>20)
+		return fmt.Errorf("%s has more than the %d MiB that a disk's descriptor may have", path.Base(disk),
+			vmx.MaxSize>>20)
 	}
 	var sectors int64
 	for _, extent := range extentLine.FindAllStringSubmatch(descriptor, -1) {

@@ -18,7 +18,8 @@ func (w *Writer) onFiles(ctx context.Context, format string, input io.Reader, fi
 	paths := make([]string, len(files))
 	for i, f := range files {
 		var err error
-		if paths[i], err = w.hostPath(ctx, f.Path); err != nil {
+		paths[i], err = w.hostPath(ctx, f.Path)
+		if err != nil {
 			return "", err
 		}
 	}

@@ -18,7 +18,7 @@ func snapshotArgs(s step.TakeSnapshot) []string {
 }
 
 func snapshotFits(s step.TakeSnapshot) error {
-	if excess := len(vimCommand(snapshotCreate, nil, snapshotArgs(s)...)) - maxCommand + 1; excess > 0 {
+	if excess := len(vimCommand(snapshotCreate, snapshotArgs(s)...)) - maxCommand + 1; excess > 0 {
 		return fmt.Errorf("description is too long for a command: shorten it by %d bytes", excess)
 	}
 	return nil

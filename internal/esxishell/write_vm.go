@@ -105,7 +105,7 @@ func (w *Writer) moveVM(ctx context.Context, s step.MoveVM) (step.Ref, error) {
 	}
 	marker := path.Join(path.Dir(vmxPath), movingFile)
 	asBefore := registration(vmxPath, vm.Name, *vm.ResourcePool)
-	back := "try" + strings.TrimPrefix(vimCommand("solo/registervm", nil, asBefore...), "vim-cmd")
+	back := "try" + strings.TrimPrefix(vimCommand("solo/registervm", asBefore...), "vim-cmd")
 
 	t := &transaction{}
 	t.lockVM(s.VM.Ref)

@@ -24,7 +24,8 @@ func TestVimCmdOutput(t *testing.T) {
 	c := newConsole(t)
 	c.ok(`echo 'annotation = "a |22note|22|0A3 more"' >>golden/golden.vmx; vim-cmd vmsvc/reload $G`)
 	for command, want := range map[string]string{
-		"vim-cmd vmsvc/getallvms": "golden   [datastore1] golden/golden.vmx   ubuntu64Guest   vmx-19    a \"note\"\n3 more",
+		"vim-cmd vmsvc/getallvms": "golden   [datastore1] golden/golden.vmx   ubuntu64Guest   vmx-19    " +
+			"a \"note\"\n3 more",
 		"vim-cmd vmsvc/get.summary $G": "Listsummary:\n\n(vim.vm.Summary) {\n" +
 			"   vm = 'vim.VirtualMachine:" + c.golden + "', \n",
 		"vim-cmd vmsvc/get.config $G":                       "   annotation = \"a \"note\"\n3 more\", \n",
@@ -83,10 +84,12 @@ func TestVimCmdSnapshots(t *testing.T) {
 	c := newConsole(t)
 	assert.Equal(t, "Get Snapshot:\n", c.ok("vim-cmd vmsvc/snapshot.get $G"))
 	c.ok(
-		`vim-cmd vmsvc/snapshot.create $G clean 'fresh install' 0 0; vim-cmd vmsvc/power.on $G; vim-cmd vmsvc/snapshot.create $G live '' 1 0`,
+		`vim-cmd vmsvc/snapshot.create $G clean 'fresh install' 0 0; vim-cmd vmsvc/power.on $G; ` +
+			`vim-cmd vmsvc/snapshot.create $G live '' 1 0`,
 	)
 	assert.Regexp(t,
-		`(?s)^Get Snapshot:\n\|-ROOT\n--Snapshot Name +: clean\n.*Desciption +: fresh install\n.*\n--\|-CHILD\n----Snapshot Name +: live\n`,
+		`(?s)^Get Snapshot:\n\|-ROOT\n--Snapshot Name +: clean\n.*Desciption +: fresh install\n.*\n--\|`+
+			`-CHILD\n----Snapshot Name +: live\n`,
 		c.ok("vim-cmd vmsvc/snapshot.get $G"))
 	assert.Contains(t, c.text(goldenVMX), "golden-000002.vmdk")
 	c.ok("vim-cmd vmsvc/snapshot.revert $G 2 0")

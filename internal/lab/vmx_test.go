@@ -44,7 +44,8 @@ func TestEditsCountAfterReloadAndAreLostWhileRunning(t *testing.T) {
 	assert.EqualValues(t, 2, c.machine(c.golden).Config.Hardware.NumCPU)
 
 	c.ok(
-		`vim-cmd vmsvc/power.on $G; echo 'annotation = "lost"' >>golden/golden.vmx; vim-cmd vmsvc/power.off $G; vim-cmd vmsvc/reload $G`,
+		`vim-cmd vmsvc/power.on $G; echo 'annotation = "lost"' >>golden/golden.vmx; vim-cmd vmsvc/power.off $G; ` +
+			`vim-cmd vmsvc/reload $G`,
 	)
 	assert.NotContains(t, c.text(goldenVMX), "lost")
 	assert.Empty(t, c.machine(c.golden).Config.Annotation)
@@ -110,9 +111,10 @@ func TestACopyWithItsUUIDsAsksAQuestion(t *testing.T) {
 func TestPowerOnHidesItsReason(t *testing.T) {
 	for reason, edit := range map[string]string{
 		"No PCIe slot available for SCSI0": `sed -i /pciBridge/d $F`,
-		"not an allowed static":            `sed -i 's/"generated"/"static"/' $F; echo 'ethernet0.address = "02:00:00:00:00:01"' >>$F`,
-		"was not found":                    `rm golden/golden-flat.vmdk`,
-		"at most 8":                        `echo 'numvcpus = "9"' >>$F`,
+		"not an allowed static": `sed -i 's/"generated"/"static"/' $F; ` +
+			`echo 'ethernet0.address = "02:00:00:00:00:01"' >>$F`,
+		"was not found": `rm golden/golden-flat.vmdk`,
+		"at most 8":     `echo 'numvcpus = "9"' >>$F`,
 	} {
 		t.Run(reason, func(t *testing.T) {
 			c := newConsole(t)
@@ -120,7 +122,8 @@ func TestPowerOnHidesItsReason(t *testing.T) {
 			out, status := c.send("vim-cmd vmsvc/power.on $G", nil)
 			assert.Equal(t, []any{"Powering on VM:\nPower on failed\n", 1}, []any{out, status})
 			task := c.ok(
-				`vim-cmd vimsvc/task_info "$(vim-cmd vmsvc/get.tasklist $G | sed -n "s/.*Task:\(.*\)'.*/\1/p" | tail -1)"`,
+				`vim-cmd vimsvc/task_info "$(vim-cmd vmsvc/get.tasklist $G | sed -n "s/.*Task:\(.*\)'.*/\1/p" | ` +
+					`tail -1)"`,
 			)
 			assert.Contains(t, task, reason)
 			assert.Contains(t, c.text("[datastore1] golden/vmware.log"), reason)

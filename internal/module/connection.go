@@ -33,7 +33,8 @@ type Connection struct {
 
 // Validate implements modutil's hook.
 func (c *Connection) Validate(bad func(option, problem string)) {
-	for option, value := range map[string]string{"hostname": c.Hostname.Host, "username": c.Username, "password": c.Password} {
+	for option, value := range map[string]string{"hostname": c.Hostname.Host, "username": c.Username,
+		"password": c.Password} {
 		if value == "" {
 			bad(option, "is empty: give it a value")
 		}

@@ -42,5 +42,8 @@ func sshConfig(c *module.Connection, progress func(string)) esxishell.Config {
 }
 
 func imageClient(c *module.Connection, progress func(string)) image.Client {
-	return image.Client{Validate: c.ValidateCerts, CAFile: c.CAFile, Timeout: time.Duration(c.Timeout) * time.Second, Progress: progress}
+	return image.Client{
+		Validate: c.ValidateCerts, CAFile: c.CAFile, Timeout: time.Duration(c.Timeout) * time.Second,
+		Progress: progress,
+	}
 }

@@ -15,7 +15,8 @@ import (
 	"plumb.vmware/internal/vsphere"
 )
 
-var errAPIForbidden = errors.New("transport: api cannot write to this host, whose licence makes the API read-only: set transport to auto or ssh")
+var errAPIForbidden = errors.New("transport: api cannot write to this host, " +
+	"whose licence makes the API read-only: set transport to auto or ssh")
 
 // transport is the core.Writer that sends each step to the API or to the shell.
 type transport struct {
@@ -32,11 +33,13 @@ func newTransport(client *vsphere.Client, conn *module.Connection, task *modutil
 	server := client.Server()
 	switch {
 	case conn.Transport == "ssh" && server.VCenter:
-		return nil, errors.New("transport: ssh is for a lone ESXi host, and this is a vCenter: set transport to auto or api")
+		return nil,
+			errors.New("transport: ssh is for a lone ESXi host, and this is a vCenter: set transport to auto or api")
 	case conn.Transport == "ssh", conn.Transport == "auto" && server.Free:
 		client.PlanForShell()
 	}
-	return &transport{client: client, shell: esxishell.New(sshConfig(conn, task.Progress), client.Router()), choice: conn.Transport, task: task}, nil
+	return &transport{client: client, shell: esxishell.New(sshConfig(conn, task.Progress), client.Router()),
+		choice: conn.Transport, task: task}, nil
 }
 
 func (t *transport) Check(ctx context.Context, steps []step.Step) error {
@@ -59,7 +62,8 @@ func (t *transport) usesShell(ctx context.Context) bool {
 // isAudit spares a read-only account the login, whose failure would count towards locking it.
 func (t *transport) isAudit(ctx context.Context) bool {
 	t.roleKnown.Do(func() {
-		if t.auditing = t.shell.LacksAdministratorRole(ctx); t.auditing {
+		t.auditing = t.shell.LacksAdministratorRole(ctx)
+		if t.auditing {
 			t.task.Warn("the account is no administrator, so this dry run could not prove that SSH would work")
 		}
 	})

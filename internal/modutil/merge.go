@@ -13,7 +13,8 @@ const maxInherited = 2_000_000
 // over returns the place of an option whose entries are merged over base, which may be nil. A faulty
 // base is reported once, and the entries are then only type-checked.
 func (p place) over(base *Option, given map[string]any, faulty []*Option) place {
-	switch p.base = nil; {
+	p.base = nil
+	switch {
 	case base == nil:
 	case slices.Contains(faulty, base):
 		p.partial = true

@@ -38,7 +38,8 @@ func plain(raw any, depth int) (any, error) {
 func plainList(v reflect.Value, depth int) (_ []any, err error) {
 	list := make([]any, v.Len())
 	for i := range list {
-		if list[i], err = plain(v.Index(i).Interface(), depth); err != nil {
+		list[i], err = plain(v.Index(i).Interface(), depth)
+		if err != nil {
 			return nil, err
 		}
 	}

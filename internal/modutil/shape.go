@@ -68,7 +68,8 @@ func compile(t reflect.Type) (*Shape, error) {
 		return s, s.compileOptions()
 	}
 	if kind == List || kind == Map {
-		if s.Elem, err = compile(t.Elem()); err != nil {
+		s.Elem, err = compile(t.Elem())
+		if err != nil {
 			return nil, err
 		}
 		s.holdsSecret = s.Elem.holdsSecret

@@ -25,7 +25,8 @@ func CheckName(name string) error {
 	case strings.TrimSpace(name) == "":
 		return errors.New("is empty: give a name")
 	case length >= 80:
-		return fmt.Errorf(`has %d characters, counting three for each %%, / and \, and the limit is 79: shorten it`, length)
+		return fmt.Errorf(`has %d characters, counting three for each %%, / and \, and the limit is 79: shorten it`,
+			length)
 	case strings.ContainsFunc(name, func(r rune) bool { return unicode.IsControl(r) && !unicode.IsSpace(r) }):
 		return errors.New("holds a control character: take it out")
 	}

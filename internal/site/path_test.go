@@ -20,7 +20,8 @@ func TestParsePath(t *testing.T) {
 		require.NoError(t, err, text)
 		require.Equal(t, want, got)
 	}
-	for _, text := range []string{"", "a.vmdk", "[] a", "[ds", "[ds] ../a", "/vmfs/volumes/../etc", "/vmfs/volumes/ds/a/../../b", "/etc/passwd", "[ds]/ a", "[ds] a /"} {
+	for _, text := range []string{"", "a.vmdk", "[] a", "[ds", "[ds] ../a", "/vmfs/volumes/../etc",
+		"/vmfs/volumes/ds/a/../../b", "/etc/passwd", "[ds]/ a", "[ds] a /"} {
 		_, err := ParsePath(text)
 		require.Error(t, err, text)
 	}

@@ -203,7 +203,8 @@ func (s *Site) Around(refs ...Ref) *Site {
 	part := New()
 	for len(refs) > 0 {
 		e := s.Get(refs[0])
-		if refs = refs[1:]; e != nil && part.entities[e.Ref] == nil {
+		refs = refs[1:]
+		if e != nil && part.entities[e.Ref] == nil {
 			part.entities[e.Ref] = e
 			refs = append(slices.Clip(refs), e.Parent, e.Folder, e.Switch)
 		}

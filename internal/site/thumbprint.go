@@ -16,7 +16,8 @@ type Thumbprint []byte
 func (t *Thumbprint) UnmarshalText(text []byte) error {
 	digest, err := hex.DecodeString(strings.ReplaceAll(strings.Join(strings.Fields(string(text)), ""), ":", ""))
 	if err != nil || len(digest) != 0 && len(digest) != sha256.Size && len(digest) != sha1.Size {
-		return errors.New("must be the certificate's SHA-256 or SHA-1 digest: 64 or 40 hexadecimal digits, with or without colons")
+		return errors.New("must be the certificate's SHA-256 or SHA-1 digest: 64 or 40 hexadecimal digits, " +
+			"with or without colons")
 	}
 	*t = digest
 	return nil

@@ -20,12 +20,15 @@ import (
 var literally = strings.NewReplacer("*", "?", "[", "?", "]", "?", `\`, "?")
 
 // search returns the entries of a directory that match a pattern. A missing directory has none.
-func (c *Client) search(ctx context.Context, dir site.Location, pattern string, queries ...types.BaseFileQuery) ([]types.BaseFileInfo, error) {
-	request := types.SearchDatastore_Task{This: dir.Browser, DatastorePath: dir.Path.String(), SearchSpec: &types.HostDatastoreBrowserSearchSpec{
-		Query:        queries,
-		Details:      &types.FileQueryFlags{FileType: true, FileSize: true, Modification: true},
-		MatchPattern: []string{pattern},
-	}}
+func (c *Client) search(
+	ctx context.Context, dir site.Location, pattern string, queries ...types.BaseFileQuery,
+) ([]types.BaseFileInfo, error) {
+	request := types.SearchDatastore_Task{This: dir.Browser, DatastorePath: dir.Path.String(),
+		SearchSpec: &types.HostDatastoreBrowserSearchSpec{
+			Query:        queries,
+			Details:      &types.FileQueryFlags{FileType: true, FileSize: true, Modification: true},
+			MatchPattern: []string{pattern},
+		}}
 	var result any
 	err := retry(ctx, func() error {
 		task, err := methods.SearchDatastore_Task(ctx, tripper(c.send), &request)
@@ -81,7 +84,9 @@ func (c *Client) glances(ctx context.Context, queries []site.Glance) ([]map[stri
 }
 
 // browse returns what the datastore browser says of one file, or nil.
-func (c *Client) browse(ctx context.Context, at site.Location, queries ...types.BaseFileQuery) (types.BaseFileInfo, error) {
+func (c *Client) browse(
+	ctx context.Context, at site.Location, queries ...types.BaseFileQuery,
+) (types.BaseFileInfo, error) {
 	found, err := c.search(ctx, at.At(at.Path.Dir()), literally.Replace(at.Path.Base()), queries...)
 	if err != nil {
 		return nil, fmt.Errorf("look for %s: %w", at.Path, err)
@@ -112,7 +117,8 @@ func fileInfoOf(file types.BaseFileInfo) *site.FileInfo {
 }
 
 func (c *Client) diskAt(ctx context.Context, at site.DiskAt) (*site.DiskInfo, error) {
-	file, err := c.browse(ctx, at.Location, &types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{DiskType: true, CapacityKb: true, Thin: new(true)}})
+	file, err := c.browse(ctx, at.Location,
+		&types.VmDiskFileQuery{Details: &types.VmDiskFileQueryFlags{DiskType: true, CapacityKb: true, Thin: new(true)}})
 	disk, ok := file.(*types.VmDiskFileInfo)
 	if !ok {
 		return nil, err
@@ -124,8 +130,10 @@ func (c *Client) diskAt(ctx context.Context, at site.DiskAt) (*site.DiskInfo, er
 	info := &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Lazy}
 	vim := c.vim()
 	// govmomi's wrapper panics if its context ends during the wait. Each request has its time limit still.
-	links, err := object.NewVirtualDiskManager(vim).QueryVirtualDiskInfo(context.WithoutCancel(ctx), at.Path.String(), object.NewDatacenter(vim, at.Datacenter), false)
-	if info.MaybeEager = err != nil || len(links) == 0; !info.MaybeEager && links[0].DiskType == string(types.VirtualDiskTypeEagerZeroedThick) {
+	links, err := object.NewVirtualDiskManager(vim).QueryVirtualDiskInfo(context.WithoutCancel(ctx), at.Path.String(),
+		object.NewDatacenter(vim, at.Datacenter), false)
+	info.MaybeEager = err != nil || len(links) == 0
+	if !info.MaybeEager && links[0].DiskType == string(types.VirtualDiskTypeEagerZeroedThick) {
 		info.Format = step.Eager
 	}
 	return info, context.Cause(ctx)

@@ -73,7 +73,9 @@ type Client struct {
 
 // Connect logs in. The caller must Close the client.
 func Connect(ctx context.Context, config Config) (*Client, error) {
-	c := &Client{config: config, soap: soap.NewClient(&url.URL{Scheme: "https", Host: config.Address(), Path: vim25.Path}, true)}
+	c := &Client{
+		config: config, soap: soap.NewClient(&url.URL{Scheme: "https", Host: config.Address(), Path: vim25.Path}, true),
+	}
 	c.soap.Namespace, c.soap.Version, c.soap.UserAgent = "urn:"+vim25.Namespace, vim25.Version, "plumb.vmware"
 	c.steps = c.stepTable()
 	c.read, c.write = tripper(c.sendRead), tripper(c.sendWrite)
@@ -82,7 +84,8 @@ func Connect(ctx context.Context, config Config) (*Client, error) {
 	}
 	c.soap.Transport = nameFilter{c.soap.Transport}
 	var err error
-	if c.content, err = methods.GetServiceContent(ctx, c.read); err != nil {
+	c.content, err = methods.GetServiceContent(ctx, c.read)
+	if err != nil {
 		return nil, c.unreachable(err)
 	}
 	if c.content.SessionManager == nil {
@@ -119,7 +122,8 @@ func (c *Client) unreachable(err error) error {
 	if cause, ok := errors.AsType[certificateError](err); ok {
 		return fmt.Errorf("connect to %s: %w", c.config.Address(), cause)
 	}
-	return fmt.Errorf("connect to %s: %w. Check hostname, port and any proxy, and that this is a vCenter or an ESXi host", c.config.Address(), err)
+	return fmt.Errorf("connect to %s: %w. Check hostname, port and any proxy, "+
+		"and that this is a vCenter or an ESXi host", c.config.Address(), err)
 }
 
 // login does nothing if another caller has logged in since this one saw that many logins.
@@ -131,7 +135,9 @@ func (c *Client) login(ctx context.Context, seen int64) error {
 	}
 	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	request := types.Login{This: *c.content.SessionManager, UserName: c.config.Username, Password: c.config.Password, Locale: "en_US"}
+	request := types.Login{
+		This: *c.content.SessionManager, UserName: c.config.Username, Password: c.config.Password, Locale: "en_US",
+	}
 	_, err := methods.Login(ctx, tripper(c.sendOnce), &request)
 	switch {
 	case fault.Is(err, &types.InvalidLogin{}):

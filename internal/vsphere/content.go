@@ -60,7 +60,9 @@ func (c *Client) loggedIn(ctx context.Context, transfer func() error) error {
 }
 
 // exchange makes one request for a datastore's file, and gives up when no byte has moved for the time limit.
-func (c *Client) exchange(ctx context.Context, method string, at step.Address, body io.Reader, size int64, read func(io.Reader) error) error {
+func (c *Client) exchange(
+	ctx context.Context, method string, at step.Address, body io.Reader, size int64, read func(io.Reader) error,
+) error {
 	path, err := site.ParsePath(at.Path)
 	if err != nil {
 		return err
@@ -107,13 +109,17 @@ func statusFault(response *http.Response) error {
 	case status/100 == 2:
 		return nil
 	case status == http.StatusUnauthorized:
-		return &faultError{&types.NotAuthenticated{}, text + ". Give the account the privilege Datastore.FileManagement"}
+		return &faultError{
+			&types.NotAuthenticated{}, text + ". Give the account the privilege Datastore.FileManagement",
+		}
 	case status == http.StatusForbidden:
 		return &faultError{&types.NoPermission{}, text + ". Give the account the privilege Datastore.FileManagement"}
 	case status == http.StatusNotFound:
 		return core.Mark(&faultError{&types.FileNotFound{}, text}, core.ErrStale)
 	}
-	return &faultError{&types.SystemError{}, text + ". Check that the datastore has room, and that no running VM has the file open"}
+	return &faultError{
+		&types.SystemError{}, text + ". Check that the datastore has room, and that no running VM has the file open",
+	}
 }
 
 // watchdog puts a timer back whenever bytes pass.

@@ -14,7 +14,10 @@ import (
 )
 
 // entityTypes covers their subtypes as well.
-var entityTypes = []string{"Folder", "Datacenter", "ComputeResource", "HostSystem", "ResourcePool", "Datastore", "Network", "DistributedVirtualSwitch"}
+var entityTypes = []string{
+	"Folder", "Datacenter", "ComputeResource", "HostSystem", "ResourcePool", "Datastore", "Network",
+	"DistributedVirtualSwitch",
+}
 
 // entityProperties leaves out the types that only vCenter has: a host may not know them.
 func (c *Client) entityProperties() []types.PropertySpec {
@@ -42,11 +45,14 @@ func (c *Client) entityProperties() []types.PropertySpec {
 
 func (c *Client) wholeSite(ctx context.Context) (*site.Site, error) {
 	var entities []*site.Entity
-	filter := types.PropertyFilterSpec{PropSet: c.entityProperties(), ObjectSet: []types.ObjectSpec{{Obj: c.content.RootFolder}}}
-	err := c.retrieveBelow(ctx, c.content.RootFolder, entityTypes, filter, 5*pageSize, func(object types.ObjectContent) error {
-		entities = append(entities, entityOf(object))
-		return nil
-	})
+	filter := types.PropertyFilterSpec{
+		PropSet: c.entityProperties(), ObjectSet: []types.ObjectSpec{{Obj: c.content.RootFolder}},
+	}
+	err := c.retrieveBelow(ctx, c.content.RootFolder, entityTypes, filter, 5*pageSize,
+		func(object types.ObjectContent) error {
+			entities = append(entities, entityOf(object))
+			return nil
+		})
 	if err != nil {
 		return nil, fmt.Errorf("read the inventory: %w", err)
 	}

@@ -40,7 +40,9 @@ func TestUploadTrustsTheLeaseAndUsesTheProxy(t *testing.T) {
 	require.NoError(t, err)
 
 	// The task pins vCenter's certificate, which is not the host's.
-	config := Config{Host: "localhost", Port: 1, Trust: Trust{Thumbprint: make([]byte, 20)}, Proxy: through, Timeout: time.Minute}
+	config := Config{
+		Host: "localhost", Port: 1, Trust: Trust{Thumbprint: make([]byte, 20)}, Proxy: through, Timeout: time.Minute,
+	}
 	l := &lease{Client: &Client{config: config, soap: soap.NewClient(through, true)}}
 	upload := func(thumbprint string) error {
 		var target nfcTarget

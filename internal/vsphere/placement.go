@@ -13,9 +13,11 @@ import (
 	"plumb.vmware/internal/site"
 )
 
-// recommend only takes the destination from Storage DRS. Applying a recommendation would leave no way to pin each disk's format.
+// recommend only takes the destination from Storage DRS.
+// Applying a recommendation would leave no way to pin each disk's format.
 func (c *Client) recommend(ctx context.Context, q site.Recommendation) (site.Advice, error) {
-	result, err := methods.RecommendDatastores(ctx, c.read, &types.RecommendDatastores{This: *c.content.StorageResourceManager, StorageSpec: placementSpec(q)})
+	result, err := methods.RecommendDatastores(ctx, c.read,
+		&types.RecommendDatastores{This: *c.content.StorageResourceManager, StorageSpec: placementSpec(q)})
 	if err != nil {
 		return site.Advice{}, fmt.Errorf("ask Storage DRS: %w", err)
 	}
@@ -41,16 +43,22 @@ func placementSpec(q site.Recommendation) types.StoragePlacementSpec {
 	spec := types.StoragePlacementSpec{PodSelectionSpec: types.StorageDrsPodSelectionSpec{StoragePod: &q.Pod}}
 	if q.Source.Value != "" {
 		spec.Type, spec.Vm, spec.Folder, spec.CloneName = "clone", &q.Source, &q.Folder, site.Escape(q.Name)
-		spec.CloneSpec = &types.VirtualMachineCloneSpec{Location: types.VirtualMachineRelocateSpec{Pool: core.Given(q.Pool), Host: core.Given(q.Host)}}
+		spec.CloneSpec = &types.VirtualMachineCloneSpec{
+			Location: types.VirtualMachineRelocateSpec{Pool: core.Given(q.Pool), Host: core.Given(q.Host)},
+		}
 		return spec
 	}
 	// The request is never carried out: its disk only tells how much room is wanted.
 	const controllerKey, diskKey = -1, -2
-	backing := &types.VirtualDiskFlatVer2BackingInfo{DiskMode: string(types.VirtualDiskModePersistent), ThinProvisioned: new(false)}
+	backing := &types.VirtualDiskFlatVer2BackingInfo{
+		DiskMode: string(types.VirtualDiskModePersistent), ThinProvisioned: new(false),
+	}
 	size := max(q.SizeKB, 1024)
 	disk := &types.VirtualDisk{
-		VirtualDevice: types.VirtualDevice{Key: diskKey, ControllerKey: controllerKey, UnitNumber: new(int32(0)), Backing: backing},
-		CapacityInKB:  size, CapacityInBytes: size * 1024,
+		VirtualDevice: types.VirtualDevice{
+			Key: diskKey, ControllerKey: controllerKey, UnitNumber: new(int32(0)), Backing: backing,
+		},
+		CapacityInKB: size, CapacityInBytes: size * 1024,
 	}
 	spec.ConfigSpec = &types.VirtualMachineConfigSpec{}
 	spec.PodSelectionSpec.InitialVmConfig = []types.VmPodConfigForPlacement{{
@@ -64,15 +72,19 @@ func placementSpec(q site.Recommendation) types.StoragePlacementSpec {
 		spec.ConfigSpec.Name, spec.ConfigSpec.Files = site.Escape(q.Name), &types.VirtualMachineFileInfo{}
 		controller := &types.ParaVirtualSCSIController{}
 		controller.Key, controller.SharedBus = controllerKey, types.VirtualSCSISharingNoSharing
-		spec.ConfigSpec.DeviceChange = append(spec.ConfigSpec.DeviceChange, &types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: controller})
+		spec.ConfigSpec.DeviceChange = append(spec.ConfigSpec.DeviceChange,
+			&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: controller})
 	}
 	spec.ConfigSpec.DeviceChange = append(spec.ConfigSpec.DeviceChange, &types.VirtualDeviceConfigSpec{
-		Operation: types.VirtualDeviceConfigSpecOperationAdd, FileOperation: types.VirtualDeviceConfigSpecFileOperationCreate, Device: disk,
+		Operation:     types.VirtualDeviceConfigSpecOperationAdd,
+		FileOperation: types.VirtualDeviceConfigSpecFileOperationCreate, Device: disk,
 	})
 	return spec
 }
 
-func (c *Client) hardwareVersions(ctx context.Context, q site.HardwareVersions) ([]types.VirtualMachineConfigOptionDescriptor, error) {
+func (c *Client) hardwareVersions(
+	ctx context.Context, q site.HardwareVersions,
+) ([]types.VirtualMachineConfigOptionDescriptor, error) {
 	result, err := methods.QueryConfigOptionDescriptor(ctx, c.read, &types.QueryConfigOptionDescriptor{This: q.Browser})
 	if err != nil {
 		return nil, fmt.Errorf("list the hardware versions: %w", err)

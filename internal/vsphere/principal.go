@@ -16,7 +16,8 @@ import (
 func (c *Client) principal(ctx context.Context, q site.Principal) (string, error) {
 	domain, login := site.SplitPrincipal(q.Name)
 	found, err := methods.RetrieveUserGroups(ctx, c.read, &types.RetrieveUserGroups{
-		This: *c.content.UserDirectory, Domain: domain, SearchStr: login, ExactMatch: true, FindUsers: !q.Group, FindGroups: q.Group,
+		This: *c.content.UserDirectory, Domain: domain, SearchStr: login, ExactMatch: true, FindUsers: !q.Group,
+		FindGroups: q.Group,
 	})
 	if fault.Is(err, &types.NotFound{}) {
 		return "", nil

@@ -27,8 +27,11 @@ func properties(managedType, paths string) types.PropertySpec {
 
 // retrieve hands each object that a filter selects to visit, possibly twice. An object in the filter
 // that no longer exists is left out.
-func (c *Client) retrieve(ctx context.Context, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error) error {
-	filter.ObjectSet = slices.DeleteFunc(slices.Clone(filter.ObjectSet), func(o types.ObjectSpec) bool { return site.IsPlanned(o.Obj) })
+func (c *Client) retrieve(
+	ctx context.Context, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error,
+) error {
+	filter.ObjectSet = slices.DeleteFunc(slices.Clone(filter.ObjectSet),
+		func(o types.ObjectSpec) bool { return site.IsPlanned(o.Obj) })
 	for vanished := 0; len(filter.ObjectSet) > 0; {
 		err := c.retrievePages(ctx, filter, page, visit)
 		var gone *types.ManagedObjectNotFound
@@ -36,9 +39,11 @@ func (c *Client) retrieve(ctx context.Context, filter types.PropertyFilterSpec, 
 			return err
 		}
 		asked := len(filter.ObjectSet)
-		filter.ObjectSet = slices.DeleteFunc(filter.ObjectSet, func(o types.ObjectSpec) bool { return o.Obj.Value == gone.Obj.Value })
+		filter.ObjectSet = slices.DeleteFunc(filter.ObjectSet,
+			func(o types.ObjectSpec) bool { return o.Obj.Value == gone.Obj.Value })
 		if len(filter.ObjectSet) == asked {
-			if vanished++; vanished == vanishLimit {
+			vanished++
+			if vanished == vanishLimit {
 				return err
 			}
 		}
@@ -49,7 +54,9 @@ func (c *Client) retrieve(ctx context.Context, filter types.PropertyFilterSpec, 
 // errPageLost means that a later page did not arrive. Its token cannot be used twice, so the read starts over.
 var errPageLost = errors.New("a page of the reply was lost")
 
-func (c *Client) retrievePages(ctx context.Context, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error) (err error) {
+func (c *Client) retrievePages(
+	ctx context.Context, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error,
+) (err error) {
 	for range readAttempts {
 		if err = c.retrieveOnce(ctx, filter, page, visit); !errors.Is(err, errPageLost) {
 			break
@@ -58,9 +65,12 @@ func (c *Client) retrievePages(ctx context.Context, filter types.PropertyFilterS
 	return err
 }
 
-func (c *Client) retrieveOnce(ctx context.Context, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error) error {
+func (c *Client) retrieveOnce(
+	ctx context.Context, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error,
+) error {
 	first, err := methods.RetrievePropertiesEx(ctx, c.read, &types.RetrievePropertiesEx{
-		This: c.content.PropertyCollector, SpecSet: []types.PropertyFilterSpec{filter}, Options: types.RetrieveOptions{MaxObjects: page},
+		This: c.content.PropertyCollector, SpecSet: []types.PropertyFilterSpec{filter},
+		Options: types.RetrieveOptions{MaxObjects: page},
 	})
 	if err != nil || first == nil || first.Returnval == nil {
 		return err
@@ -88,7 +98,10 @@ func (c *Client) retrieveOnce(ctx context.Context, filter types.PropertyFilterSp
 
 // retrieveBelow is retrieve for every object of some types below a container, and for those of also.
 // Its view is left for the logout to destroy, which saves a request.
-func (c *Client) retrieveBelow(ctx context.Context, container ref, managedTypes []string, filter types.PropertyFilterSpec, page int32, visit func(types.ObjectContent) error) error {
+func (c *Client) retrieveBelow(
+	ctx context.Context, container ref, managedTypes []string, filter types.PropertyFilterSpec, page int32,
+	visit func(types.ObjectContent) error,
+) error {
 	for attempt := 1; ; attempt++ {
 		view, err := methods.CreateContainerView(ctx, c.read, &types.CreateContainerView{
 			This: *c.content.ViewManager, Container: container, Type: managedTypes, Recursive: true,
@@ -98,10 +111,12 @@ func (c *Client) retrieveBelow(ctx context.Context, container ref, managedTypes 
 		}
 		whole := filter
 		whole.ObjectSet = append(slices.Clip(filter.ObjectSet), types.ObjectSpec{
-			Obj: view.Returnval, Skip: new(true), SelectSet: []types.BaseSelectionSpec{&types.TraversalSpec{Type: "ContainerView", Path: "view"}},
+			Obj: view.Returnval, Skip: new(true),
+			SelectSet: []types.BaseSelectionSpec{&types.TraversalSpec{Type: "ContainerView", Path: "view"}},
 		})
 		// A view dies with a login that expires.
-		if err := c.retrieve(ctx, whole, page, visit); attempt == readAttempts || !fault.Is(err, &types.ManagedObjectNotFound{}) {
+		if err := c.retrieve(ctx, whole, page, visit); attempt == readAttempts ||
+			!fault.Is(err, &types.ManagedObjectNotFound{}) {
 			return err
 		}
 	}
@@ -113,11 +128,13 @@ func hiddenByExpiry(response soap.HasFault) bool {
 	if !ok || body.Res == nil || body.Res.Returnval == nil {
 		return false
 	}
-	return slices.ContainsFunc(body.Res.Returnval.Objects, func(o types.ObjectContent) bool { return missing[*types.NotAuthenticated](o) })
+	return slices.ContainsFunc(body.Res.Returnval.Objects,
+		func(o types.ObjectContent) bool { return missing[*types.NotAuthenticated](o) })
 }
 
 func missing[F types.BaseMethodFault](object types.ObjectContent) bool {
-	return slices.ContainsFunc(object.MissingSet, func(m types.MissingProperty) bool { _, is := m.Fault.Fault.(F); return is })
+	return slices.ContainsFunc(object.MissingSet,
+		func(m types.MissingProperty) bool { _, is := m.Fault.Fault.(F); return is })
 }
 
 // load fills an mo struct. It reports false for an object that was deleted while it was read.
@@ -133,7 +150,9 @@ func load(object types.ObjectContent, into any) (bool, error) {
 
 // readOne returns some properties of an object, or nil if it is gone.
 func readOne[T any](ctx context.Context, c *Client, object ref, paths string) (found *T, err error) {
-	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties(object.Type, paths)}, ObjectSet: []types.ObjectSpec{{Obj: object}}}
+	filter := types.PropertyFilterSpec{
+		PropSet: []types.PropertySpec{properties(object.Type, paths)}, ObjectSet: []types.ObjectSpec{{Obj: object}},
+	}
 	err = c.retrieve(ctx, filter, pageSize, func(content types.ObjectContent) error {
 		value := new(T)
 		exists, err := load(content, value)

@@ -51,13 +51,16 @@ func (c *Client) objects(ctx context.Context, queries []objectQuery) ([]core.Ans
 	for i, q := range queries {
 		object, wanted, _ := q.Target()
 		paths[object.Type] = append(paths[object.Type], strings.Fields(wanted)...)
-		if askers[object] = append(askers[object], i); len(askers[object]) == 1 {
+		askers[object] = append(askers[object], i)
+		if len(askers[object]) == 1 {
 			filter.ObjectSet = append(filter.ObjectSet, types.ObjectSpec{Obj: object})
 		}
 	}
 	for _, managedType := range slices.Sorted(maps.Keys(paths)) {
 		slices.Sort(paths[managedType])
-		filter.PropSet = append(filter.PropSet, types.PropertySpec{Type: managedType, PathSet: slices.Compact(paths[managedType])})
+		filter.PropSet = append(filter.PropSet, types.PropertySpec{
+			Type: managedType, PathSet: slices.Compact(paths[managedType]),
+		})
 	}
 	answers := make([]core.Answer, len(queries))
 	return answers, c.retrieve(ctx, filter, pageSize, func(object types.ObjectContent) error {

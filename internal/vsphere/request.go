@@ -89,7 +89,8 @@ func retry(ctx context.Context, attempt func() error) error {
 func passing(err error) bool {
 	if failure, ok := errors.AsType[*faultError](err); ok {
 		switch failure.fault.(type) {
-		case *types.SystemError, *types.HostCommunication, *types.DatabaseError, *types.RuntimeFault, *types.RequestCanceled:
+		case *types.SystemError, *types.HostCommunication, *types.DatabaseError, *types.RuntimeFault,
+			*types.RequestCanceled:
 			return true
 		}
 		return false

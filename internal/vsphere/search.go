@@ -20,7 +20,8 @@ const searchLimit = 4
 func (c *Client) vmsNamed(ctx context.Context, queries []site.VMsNamed) ([][]ref, error) {
 	// Only vCenter keeps the names in a folder unique.
 	if hint := queries[0].Hint; len(queries) == 1 && hint != "" && c.IsVCenter() {
-		found, err := methods.FindByInventoryPath(ctx, c.read, &types.FindByInventoryPath{This: *c.content.SearchIndex, InventoryPath: hint})
+		found, err := methods.FindByInventoryPath(ctx, c.read,
+			&types.FindByInventoryPath{This: *c.content.SearchIndex, InventoryPath: hint})
 		if err != nil {
 			return nil, err
 		}
@@ -39,16 +40,19 @@ func (c *Client) vmsWithUUID(ctx context.Context, queries []site.VMsWithUUID) ([
 	if len(queries) > searchLimit {
 		keys := make([]string, len(queries))
 		for i, q := range queries {
-			if keys[i] = "config.uuid" + q.UUID; q.Instance {
+			keys[i] = "config.uuid" + q.UUID
+			if q.Instance {
 				keys[i] = "config.instanceUuid" + q.UUID
 			}
 		}
-		return c.vmsBy(ctx, "config.uuid config.instanceUuid", keys, func(property, value string) string { return property + value })
+		return c.vmsBy(ctx, "config.uuid config.instanceUuid", keys,
+			func(property, value string) string { return property + value })
 	}
 	answers := make([][]ref, len(queries))
 	for i, q := range queries {
 		// FindByUuid would hide a second VM with the same UUID.
-		found, err := methods.FindAllByUuid(ctx, c.read, &types.FindAllByUuid{This: *c.content.SearchIndex, Uuid: q.UUID, VmSearch: true, InstanceUuid: &q.Instance})
+		found, err := methods.FindAllByUuid(ctx, c.read,
+			&types.FindAllByUuid{This: *c.content.SearchIndex, Uuid: q.UUID, VmSearch: true, InstanceUuid: &q.Instance})
 		if err != nil {
 			return nil, err
 		}
@@ -58,22 +62,25 @@ func (c *Client) vmsWithUUID(ctx context.Context, queries []site.VMsWithUUID) ([
 }
 
 // vmsBy lists some text properties of every VM, and returns for each key the VMs that have it.
-func (c *Client) vmsBy(ctx context.Context, paths string, keys []string, keyOf func(property, value string) string) ([][]ref, error) {
+func (c *Client) vmsBy(
+	ctx context.Context, paths string, keys []string, keyOf func(property, value string) string,
+) ([][]ref, error) {
 	found := make(map[string][]ref, len(keys))
 	for _, key := range keys {
 		found[key] = nil
 	}
 	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties("VirtualMachine", paths)}}
-	err := c.retrieveBelow(ctx, c.content.RootFolder, []string{"VirtualMachine"}, filter, 10*pageSize, func(object types.ObjectContent) error {
-		for _, p := range object.PropSet {
-			value, _ := p.Val.(string)
-			key := keyOf(p.Name, value)
-			if refs, wanted := found[key]; wanted && !slices.Contains(refs, object.Obj) {
-				found[key] = append(refs, object.Obj)
+	err := c.retrieveBelow(ctx, c.content.RootFolder, []string{"VirtualMachine"}, filter, 10*pageSize,
+		func(object types.ObjectContent) error {
+			for _, p := range object.PropSet {
+				value, _ := p.Val.(string)
+				key := keyOf(p.Name, value)
+				if refs, wanted := found[key]; wanted && !slices.Contains(refs, object.Obj) {
+					found[key] = append(refs, object.Obj)
+				}
 			}
-		}
-		return nil
-	})
+			return nil
+		})
 	answers := make([][]ref, len(keys))
 	for i, key := range keys {
 		answers[i] = found[key]
@@ -87,10 +94,11 @@ func (c *Client) vmsBelow(ctx context.Context, q site.VMsBelow) ([]ref, error) {
 	}
 	found := map[ref]bool{}
 	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties("VirtualMachine", "name")}}
-	err := c.retrieveBelow(ctx, cmp.Or(q.Container, c.content.RootFolder), []string{"VirtualMachine"}, filter, 10*pageSize, func(object types.ObjectContent) error {
-		found[object.Obj] = true
-		return nil
-	})
+	err := c.retrieveBelow(ctx, cmp.Or(q.Container, c.content.RootFolder), []string{"VirtualMachine"}, filter,
+		10*pageSize, func(object types.ObjectContent) error {
+			found[object.Obj] = true
+			return nil
+		})
 	if err != nil {
 		return nil, fmt.Errorf("list the VMs: %w", err)
 	}
@@ -104,14 +112,15 @@ func (c *Client) everyVM(ctx context.Context, q site.EveryVM) ([]mo.VirtualMachi
 	var machines []mo.VirtualMachine
 	seen := map[ref]bool{}
 	filter := types.PropertyFilterSpec{PropSet: []types.PropertySpec{properties("VirtualMachine", q.Properties)}}
-	err := c.retrieveBelow(ctx, cmp.Or(q.Container, c.content.RootFolder), []string{"VirtualMachine"}, filter, pageSize, func(object types.ObjectContent) error {
-		var machine mo.VirtualMachine
-		exists, err := load(withoutFaults(object), &machine)
-		if exists && !seen[object.Obj] {
-			machines, seen[object.Obj] = append(machines, machine), true
-		}
-		return err
-	})
+	err := c.retrieveBelow(ctx, cmp.Or(q.Container, c.content.RootFolder), []string{"VirtualMachine"}, filter, pageSize,
+		func(object types.ObjectContent) error {
+			var machine mo.VirtualMachine
+			exists, err := load(withoutFaults(object), &machine)
+			if exists && !seen[object.Obj] {
+				machines, seen[object.Obj] = append(machines, machine), true
+			}
+			return err
+		})
 	if err != nil {
 		return nil, fmt.Errorf("list the VMs: %w", err)
 	}

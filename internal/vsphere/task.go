@@ -29,7 +29,9 @@ func call[Request, Response any](ctx context.Context, c *Client, m method[Reques
 }
 
 // runTask sends a write that starts a task, waits for its end, and returns the object that it made, if any.
-func runTask[Request, Response any](ctx context.Context, c *Client, m method[Request, Response], request Request) (ref, error) {
+func runTask[Request, Response any](
+	ctx context.Context, c *Client, m method[Request, Response], request Request,
+) (ref, error) {
 	response, err := m(ctx, c.write, &request)
 	if err != nil {
 		return ref{}, err
@@ -75,15 +77,18 @@ func (c *Client) awaitTask(ctx context.Context, task ref) (any, error) {
 		if now.Info.Progress != info.Progress || now.Info.State != info.State {
 			movedAt = waited
 		}
-		if info = now.Info; info.State == types.TaskInfoStateSuccess || info.State == types.TaskInfoStateError {
+		info = now.Info
+		if info.State == types.TaskInfoStateSuccess || info.State == types.TaskInfoStateError {
 			return true, nil
 		}
 		if waited-movedAt > c.config.Timeout {
-			return false, fmt.Errorf("it made no progress in %s; raise timeout if the server is only slow", c.config.Timeout)
+			return false, fmt.Errorf("it made no progress in %s; raise timeout if the server is only slow",
+				c.config.Timeout)
 		}
 		if waited-shownAt >= max(progressEvery, waited/10) {
 			shownAt = waited
-			c.progress("%s: %d%% after %s", strings.TrimSpace(info.EntityName+" "+info.DescriptionId), info.Progress, waited.Round(time.Second))
+			c.progress("%s: %d%% after %s", strings.TrimSpace(info.EntityName+" "+info.DescriptionId), info.Progress,
+				waited.Round(time.Second))
 		}
 		if waited > 200*time.Millisecond && info.Entity != nil && info.Entity.Type == "VirtualMachine" {
 			return false, c.unblock(ctx, *info.Entity)
@@ -107,10 +112,12 @@ func (c *Client) unblock(ctx context.Context, vm ref) error {
 		return err
 	}
 	question := now.Runtime.Question
-	if slices.ContainsFunc(question.Message, func(m types.VirtualMachineMessage) bool { return m.Id == "msg.cdromdisconnect.locked" }) {
+	if slices.ContainsFunc(question.Message,
+		func(m types.VirtualMachineMessage) bool { return m.Id == "msg.cdromdisconnect.locked" }) {
 		for _, choice := range question.Choice.ChoiceInfo {
 			if d := choice.GetElementDescription(); strings.EqualFold(strings.TrimPrefix(d.Label, "button."), "yes") {
-				return call(ctx, c, methods.AnswerVM, types.AnswerVM{This: vm, QuestionId: question.Id, AnswerChoice: d.Key})
+				return call(ctx, c, methods.AnswerVM,
+					types.AnswerVM{This: vm, QuestionId: question.Id, AnswerChoice: d.Key})
 			}
 		}
 	}

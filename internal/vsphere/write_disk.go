@@ -15,16 +15,20 @@ import (
 )
 
 var diskTypes = map[step.Format]types.VirtualDiskType{
-	step.Thin: types.VirtualDiskTypeThin, step.Lazy: types.VirtualDiskTypePreallocated, step.Eager: types.VirtualDiskTypeEagerZeroedThick,
+	step.Thin: types.VirtualDiskTypeThin, step.Lazy: types.VirtualDiskTypePreallocated,
+	step.Eager: types.VirtualDiskTypeEagerZeroedThick,
 }
 
 func diskSpec(format step.Format) types.VirtualDiskSpec {
-	return types.VirtualDiskSpec{DiskType: string(diskTypes[format]), AdapterType: string(types.VirtualDiskAdapterTypeLsiLogic)}
+	return types.VirtualDiskSpec{
+		DiskType: string(diskTypes[format]), AdapterType: string(types.VirtualDiskAdapterTypeLsiLogic),
+	}
 }
 
 func (c *Client) makeDirectory(ctx context.Context, dir step.File) error {
 	err := call(ctx, c, methods.MakeDirectory, types.MakeDirectory{
-		This: *c.content.FileManager, Name: dir.Path, Datacenter: core.Given(dir.Datacenter), CreateParentDirectories: new(true),
+		This: *c.content.FileManager, Name: dir.Path, Datacenter: core.Given(dir.Datacenter),
+		CreateParentDirectories: new(true),
 	})
 	if fault.Is(err, &types.FileAlreadyExists{}) {
 		return nil
@@ -108,16 +112,19 @@ func staleIfLocked(err error) error {
 
 func (c *Client) growDisk(ctx context.Context, s step.GrowDisk) error {
 	return staleIfLocked(doTask(ctx, c, methods.ExtendVirtualDisk_Task, types.ExtendVirtualDisk_Task{
-		This: *c.content.VirtualDiskManager, Name: s.Path, Datacenter: core.Given(s.Datacenter), NewCapacityKb: s.SizeKB, EagerZero: &s.EagerZero,
+		This: *c.content.VirtualDiskManager, Name: s.Path, Datacenter: core.Given(s.Datacenter),
+		NewCapacityKb: s.SizeKB, EagerZero: &s.EagerZero,
 	}))
 }
 
 func (c *Client) zeroDisk(ctx context.Context, s step.ZeroDisk) (err error) {
 	manager, datacenter := *c.content.VirtualDiskManager, core.Given(s.Datacenter)
 	if s.From == step.Thin {
-		err = doTask(ctx, c, methods.InflateVirtualDisk_Task, types.InflateVirtualDisk_Task{This: manager, Name: s.Path, Datacenter: datacenter})
+		err = doTask(ctx, c, methods.InflateVirtualDisk_Task,
+			types.InflateVirtualDisk_Task{This: manager, Name: s.Path, Datacenter: datacenter})
 	} else {
-		err = doTask(ctx, c, methods.EagerZeroVirtualDisk_Task, types.EagerZeroVirtualDisk_Task{This: manager, Name: s.Path, Datacenter: datacenter})
+		err = doTask(ctx, c, methods.EagerZeroVirtualDisk_Task,
+			types.EagerZeroVirtualDisk_Task{This: manager, Name: s.Path, Datacenter: datacenter})
 	}
 	if err != nil && !errors.Is(err, core.ErrUnsure) || s.VM.Value == "" {
 		return staleIfLocked(err)

@@ -18,7 +18,8 @@ import (
 
 func (c *Client) uploadFile(ctx context.Context, s step.Upload) error {
 	return c.loggedIn(ctx, func() error {
-		return stream.Send(ctx, s, c.config.Progress, func(content io.Reader) error { return c.putFile(ctx, s.To, content, s.Size) })
+		return stream.Send(ctx, s, c.config.Progress,
+			func(content io.Reader) error { return c.putFile(ctx, s.To, content, s.Size) })
 	})
 }
 

@@ -49,7 +49,8 @@ func (b *bench) ansible(env []string, program string, args ...string) (usage, er
 	if err := cmd.Run(); err != nil {
 		return usage{}, fmt.Errorf("%s: %w\n%s%s", program, err, tail(&output), tail(&complaints))
 	}
-	return usage{Wall: time.Since(start), CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), Output: output.Bytes()}, nil
+	return usage{Wall: time.Since(start), CPU: cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(),
+		Output: output.Bytes()}, nil
 }
 
 func tail(text *bytes.Buffer) []byte { return text.Bytes()[max(text.Len()-1500, 0):] }
@@ -67,7 +68,8 @@ var recapUnchanged = regexp.MustCompile(`: ok=\d+ +changed=0 `)
 
 // play runs tasks on localhost, which must all say ok.
 func (b *bench) play(s *server, tasks ...options) (used usage, err error) {
-	if err := b.write("site.yml", []options{{"hosts": "localhost", "gather_facts": false, "tasks": tasks}}); err != nil {
+	if err := b.write("site.yml",
+		[]options{{"hosts": "localhost", "gather_facts": false, "tasks": tasks}}); err != nil {
 		return used, err
 	}
 	used.Requests, err = s.counting(func() (err error) {
@@ -99,18 +101,21 @@ func (b *bench) survey(withPeers bool) error {
 	if err != nil {
 		return err
 	}
-	b.heading = fmt.Sprintf("%s/%s, %d cores, %s, ansible-core %s.", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(), runtime.Version(), match(coreVersion, about.Output))
+	b.heading = fmt.Sprintf("%s/%s, %d cores, %s, ansible-core %s.", runtime.GOOS, runtime.GOARCH, runtime.NumCPU(),
+		runtime.Version(), match(coreVersion, about.Output))
 	if !withPeers {
 		b.note("The peers were not measured, as asked.")
 		return nil
 	}
-	if _, err := b.ansible(b.environment(), match(pythonPath, about.Output), "-c", "import pyVmomi, requests"); err != nil {
+	if _, err := b.ansible(b.environment(), match(pythonPath, about.Output), "-c",
+		"import pyVmomi, requests"); err != nil {
 		b.note("The peers were not measured: Ansible's Python lacks pyVmomi or requests. Put them on `PYTHONPATH`.")
 		return nil
 	}
 	listed, err := b.ansible(b.environment(), "ansible-galaxy", "collection", "list")
 	for _, p := range knownPeers {
-		if version := match(regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(p.collection)+` +(\S+)`), listed.Output); version == "" {
+		if version := match(regexp.MustCompile(`(?m)^`+regexp.QuoteMeta(p.collection)+` +(\S+)`),
+			listed.Output); version == "" {
 			b.note("%s was not measured: it is not installed with this Ansible.", p.collection)
 		} else {
 			b.peers = append(b.peers, p)

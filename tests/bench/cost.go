@@ -18,7 +18,8 @@ func benchCost(b *bench) error {
 	b.memory("the same", used, 60)
 	b.stopServers()
 
-	if s, err = b.lab("-hosts", "32"); err != nil {
+	s, err = b.lab("-hosts", "32")
+	if err != nil {
 		return err
 	}
 	disk, card := options{"size_gb": 1, "type": "thin"}, options{"name": "VM Network"}
@@ -28,15 +29,23 @@ func benchCost(b *bench) error {
 		most         int
 	}{
 		{"an unchanged VM with four disks and four NICs", "esxi_guest", options{
-			"name": "wide", "guest_id": "ubuntu64Guest", "datastore": "datastore1", "disk": []options{disk, disk, disk, disk}, "networks": []options{card, card, card, card},
+			"name": "wide", "guest_id": "ubuntu64Guest", "datastore": "datastore1",
+			"disk": []options{disk, disk, disk, disk}, "networks": []options{card, card, card, card},
 		}, 10},
-		{"an unchanged port group on 32 hosts", "vsphere_portgroup", options{"portgroup_name": "web", "switch_name": "vSwitch0", "cluster_name": "DC0_C0", "vlan_id": 10}, 0},
-		{"an unchanged vApp of two VMs", "vsphere_vapp", options{"name": "shop", "template": "golden-app", "datastore": "datastore1", "description": "a shop"}, 0},
+		{
+			"an unchanged port group on 32 hosts", "vsphere_portgroup",
+			options{"portgroup_name": "web", "switch_name": "vSwitch0", "cluster_name": "DC0_C0", "vlan_id": 10}, 0,
+		},
+		{
+			"an unchanged vApp of two VMs", "vsphere_vapp", options{"name": "shop", "template": "golden-app",
+				"datastore": "datastore1", "description": "a shop"}, 0,
+		},
 	} {
 		if _, err := b.module(s, object.module, object.args); err != nil {
 			return err
 		}
-		if used, err = b.unchanged(s, object.module, object.args); err != nil {
+		used, err = b.unchanged(s, object.module, object.args)
+		if err != nil {
 			return err
 		}
 		if object.most == 0 {

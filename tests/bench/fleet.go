@@ -29,7 +29,8 @@ func benchFleet(b *bench) error {
 	if err != nil {
 		return err
 	}
-	runs, err := b.medians(b.playing(s, options{"plumb.vmware.esxi_fleet": fleetOf(fleetSize)}), b.playing(s, debugTasks()[0]))
+	runs, err := b.medians(b.playing(s, options{"plumb.vmware.esxi_fleet": fleetOf(fleetSize)}),
+		b.playing(s, debugTasks()[0]))
 	if err != nil {
 		return err
 	}
@@ -48,14 +49,17 @@ func benchFleet(b *bench) error {
 		}
 		scaled := startUp + (used.Wall-startUp)*fleetSize/peerLoop
 		times = append(times, scaled)
-		b.figure("the same as a loop of "+p.collection, fmt.Sprintf("%s, scaled from %s for %d VMs", seconds(scaled), seconds(used.Wall), peerLoop))
+		b.figure("the same as a loop of "+p.collection,
+			fmt.Sprintf("%s, scaled from %s for %d VMs", seconds(scaled), seconds(used.Wall), peerLoop))
 	}
 	b.against("the fleet against the faster loop, as scaled", ours.Wall, times, 100)
 	return nil
 }
 
 // atTwoSizes measures a module on 500 VMs and on 5,000, each in a lab of that size.
-func (b *bench) atTwoSizes(measurements ...func(s *server, count int) (usage, error)) (small, large []usage, err error) {
+func (b *bench) atTwoSizes(
+	measurements ...func(s *server, count int) (usage, error),
+) (small, large []usage, err error) {
 	var all []func() (usage, error)
 	for _, count := range []int{500, 5000} {
 		s, err := b.lab("-vms", fmt.Sprint(count))
@@ -92,7 +96,8 @@ func benchClones(b *bench) error {
 	if err != nil {
 		return err
 	}
-	used, err := b.module(s, "esxi_fleet", with(fleetOf(32), options{"defaults": options{"template": "golden"}, "parallel": 8}))
+	used, err := b.module(s, "esxi_fleet", with(fleetOf(32),
+		options{"defaults": options{"template": "golden"}, "parallel": 8}))
 	if err != nil {
 		return err
 	}
@@ -100,6 +105,7 @@ func benchClones(b *bench) error {
 		return fmt.Errorf("it took %s, so more than 8 clones ran at once, or fewer than 32 were made", used.Wall)
 	}
 	times := ratio(used.Wall, ideal)
-	b.target("32 clones of 2 s each, `parallel: 8`, binary alone", fmt.Sprintf("%s, %.2f times the ideal 8 s", used.times(), times), "at most 1.25 times", times <= 1.25)
+	b.target("32 clones of 2 s each, `parallel: 8`, binary alone",
+		fmt.Sprintf("%s, %.2f times the ideal 8 s", used.times(), times), "at most 1.25 times", times <= 1.25)
 	return nil
 }

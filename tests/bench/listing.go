@@ -17,10 +17,11 @@ func benchListing(b *bench) error {
 			return listed(used, err, count)
 		}
 	}
-	small, large, err := b.atTwoSizes(binary("esxi_guest_info"), binary("guests"), func(s *server, count int) (usage, error) {
-		used, err := b.ansible(s.env, "ansible-inventory", "-i", "lab.plumb.yml", "--graph")
-		return listed(used, err, count)
-	})
+	small, large, err := b.atTwoSizes(binary("esxi_guest_info"), binary("guests"),
+		func(s *server, count int) (usage, error) {
+			used, err := b.ansible(s.env, "ansible-inventory", "-i", "lab.plumb.yml", "--graph")
+			return listed(used, err, count)
+		})
 	if err != nil {
 		return err
 	}

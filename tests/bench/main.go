@@ -51,7 +51,8 @@ func main() {
 	}
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	err := run(&bench{ctx: ctx, repeats: max(*repeats, 1)}, *only, *peers)
-	if stop(); err != nil {
+	stop()
+	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
 		os.Exit(1)
 	}
@@ -63,7 +64,8 @@ func run(b *bench, only string, withPeers bool) error {
 	if err != nil {
 		return err
 	}
-	if b.dir, err = os.MkdirTemp("", "plumb-bench-"); err != nil {
+	b.dir, err = os.MkdirTemp("", "plumb-bench-")
+	if err != nil {
 		return err
 	}
 	defer os.RemoveAll(b.dir)
@@ -92,7 +94,8 @@ func choose(only string) ([]benchmark, error) {
 	var chosen []benchmark
 	var names []string
 	for _, candidate := range benchmarks {
-		if names = append(names, candidate.name); pattern.MatchString(candidate.name) {
+		names = append(names, candidate.name)
+		if pattern.MatchString(candidate.name) {
 			chosen = append(chosen, candidate)
 		}
 	}

@@ -37,7 +37,10 @@ func runMeter(program string) int {
 		return 1
 	}
 	state := cmd.ProcessState
-	used := usage{Wall: time.Since(start), CPU: state.UserTime() + state.SystemTime(), PeakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6}
+	used := usage{
+		Wall: time.Since(start), CPU: state.UserTime() + state.SystemTime(),
+		PeakMB: float64(state.SysUsage().(*syscall.Rusage).Maxrss) / 1e6,
+	}
 	if runtime.GOOS != "darwin" {
 		used.PeakMB *= 1024
 	}
@@ -125,5 +128,6 @@ func (t *table) memory(work string, used usage, limitMB float64) {
 // scaling adds a row for ten times the work.
 func (t *table) scaling(work string, small, large usage) {
 	times := ratio(large.Wall, small.Wall)
-	t.target(work, fmt.Sprintf("%.1f times: %s against %s", times, large.times(), small.times()), "at most 12 times", times <= 12)
+	t.target(work, fmt.Sprintf("%.1f times: %s against %s", times, large.times(), small.times()), "at most 12 times",
+		times <= 12)
 }

@@ -62,15 +62,19 @@ func benchOVA(b *bench) error {
 		}
 		times := ratio(runs[0].Wall, runs[1].Wall)
 		b.target("importing a 4 GiB OVA over "+route.name+", against sending its disk alone",
-			fmt.Sprintf("%.2f times: %s against %s", times, runs[0].times(), seconds(runs[1].Wall)), "at most 1.3 times", times <= 1.3)
+			fmt.Sprintf("%.2f times: %s against %s", times, runs[0].times(), seconds(runs[1].Wall)),
+			"at most 1.3 times", times <= 1.3)
 		b.memory("the same", runs[0], 100)
 	}
-	b.note("The import verifies a SHA-256 manifest. Over SSH both times include the lab's conversion of the disk, which is the host's work.")
+	b.note("The import verifies a SHA-256 manifest. " +
+		"Over SSH both times include the lab's conversion of the disk, which is the host's work.")
 	return nil
 }
 
 func writeImage(file *os.File) (bigImage, error) {
-	image := bigImage{path: file.Name(), descriptor: strings.Replace(pack.CloudImage(), `ovf:capacity="1"`, `ovf:capacity="4"`, 1)}
+	image := bigImage{
+		path: file.Name(), descriptor: strings.Replace(pack.CloudImage(), `ovf:capacity="1"`, `ovf:capacity="4"`, 1),
+	}
 	writeDisk := func(to io.Writer) error { return pack.WriteDisk(to, imageSize, pack.Noise(), imageSize/pack.Grain) }
 	sum, size := sha256.New(), new(byteCount)
 	if err := writeDisk(io.MultiWriter(sum, size)); err != nil {
@@ -87,7 +91,8 @@ func writeImage(file *os.File) (bigImage, error) {
 	buffered := bufio.NewWriterSize(file, 1<<20)
 	_, _ = buffered.WriteString(start) // Flush reports it
 	archive := tar.NewWriter(buffered)
-	return image, cmp.Or(archive.WriteHeader(&tar.Header{Name: "disk.vmdk", Mode: 0o644, Size: int64(*size)}), writeDisk(archive), archive.Close(), buffered.Flush(), file.Sync())
+	return image, cmp.Or(archive.WriteHeader(&tar.Header{Name: "disk.vmdk", Mode: 0o644, Size: int64(*size)}),
+		writeDisk(archive), archive.Close(), buffered.Flush(), file.Sync())
 }
 
 type byteCount int64
@@ -100,7 +105,9 @@ func (c *byteCount) Write(data []byte) (int, error) {
 func (i bigImage) content() io.Reader { return io.NewSectionReader(i.disk, 0, i.disk.Size()) }
 
 func (b *bench) importOnce(s *server, image bigImage) (usage, error) {
-	used, err := b.module(s, "esxi_guest", options{"name": "big", "ovf": image.path, "datastore": "datastore1", "ovf_networks": options{"nat": "VM Network"}})
+	used, err := b.module(s, "esxi_guest", options{
+		"name": "big", "ovf": image.path, "datastore": "datastore1", "ovf_networks": options{"nat": "VM Network"},
+	})
 	if err == nil {
 		_, err = b.module(s, "esxi_guest", options{"name": "big", "state": "absent"})
 	}
@@ -118,7 +125,10 @@ func (s *server) variable(name string) string {
 
 // bareLease times govmomi's upload of the disk to a lease that is ready.
 func (b *bench) bareLease(s *server, image bigImage) (time.Duration, error) {
-	address := &url.URL{Scheme: "https", Host: net.JoinHostPort(s.variable("HOST"), s.variable("PORT")), Path: "/sdk", User: url.UserPassword(s.variable("USER"), s.variable("PASSWORD"))}
+	address := &url.URL{
+		Scheme: "https", Host: net.JoinHostPort(s.variable("HOST"), s.variable("PORT")), Path: "/sdk",
+		User: url.UserPassword(s.variable("USER"), s.variable("PASSWORD")),
+	}
 	client, err := govmomi.NewClient(b.ctx, address, true)
 	if err != nil {
 		return 0, err
@@ -130,7 +140,8 @@ func (b *bench) bareLease(s *server, image bigImage) (time.Duration, error) {
 	if err := cmp.Or(noPool, noStore, noFolder); err != nil {
 		return 0, err
 	}
-	spec, err := ovf.NewManager(client.Client).CreateImportSpec(b.ctx, image.descriptor, pool, store, &types.OvfCreateImportSpecParams{EntityName: "bare", DiskProvisioning: "thin"})
+	spec, err := ovf.NewManager(client.Client).CreateImportSpec(b.ctx, image.descriptor, pool, store,
+		&types.OvfCreateImportSpecParams{EntityName: "bare", DiskProvisioning: "thin"})
 	if err != nil {
 		return 0, err
 	}
@@ -143,7 +154,8 @@ func (b *bench) bareLease(s *server, image bigImage) (time.Duration, error) {
 		return 0, err
 	}
 	start := time.Now()
-	err = client.Upload(b.ctx, image.content(), info.Items[0].URL, &soap.Upload{Method: "POST", ContentLength: image.disk.Size()})
+	err = client.Upload(b.ctx, image.content(), info.Items[0].URL,
+		&soap.Upload{Method: "POST", ContentLength: image.disk.Size()})
 	took := time.Since(start)
 	return took, cmp.Or(err, lease.Abort(b.ctx, nil), client.Logout(b.ctx))
 }
@@ -154,7 +166,8 @@ func bareSSH(s *server, image bigImage) (time.Duration, error) {
 		return []string{s.variable("PASSWORD")}[:len(questions)], nil
 	}
 	client, err := ssh.Dial("tcp", net.JoinHostPort(s.variable("HOST"), s.variable("SSH_PORT")), &ssh.ClientConfig{
-		User: s.variable("USER"), Auth: []ssh.AuthMethod{ssh.KeyboardInteractive(answer)}, HostKeyCallback: ssh.InsecureIgnoreHostKey(),
+		User: s.variable("USER"), Auth: []ssh.AuthMethod{ssh.KeyboardInteractive(answer)},
+		HostKeyCallback: ssh.InsecureIgnoreHostKey(),
 	})
 	if err != nil {
 		return 0, err
@@ -167,7 +180,8 @@ func bareSSH(s *server, image bigImage) (time.Duration, error) {
 		}
 		defer session.Close()
 		session.Stdin = input
-		if output, err := session.CombinedOutput(strings.ReplaceAll(command, "@", "/vmfs/volumes/datastore1/")); err != nil {
+		if output, err := session.CombinedOutput(strings.ReplaceAll(command, "@",
+			"/vmfs/volumes/datastore1/")); err != nil {
 			return fmt.Errorf("%s: %w: %s", command, err, output)
 		}
 		return nil

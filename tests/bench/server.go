@@ -43,8 +43,10 @@ func (b *bench) lab(flags ...string) (*server, error) {
 
 func (b *bench) environment() []string {
 	return []string{
-		"PATH=" + os.Getenv("PATH"), "PYTHONPATH=" + os.Getenv("PYTHONPATH"), "LANG=C.UTF-8", "HOME=" + b.dir, "TMPDIR=" + b.dir,
-		"ANSIBLE_COLLECTIONS_PATH=" + b.collections(), "ANSIBLE_REMOTE_TMP=" + filepath.Join(b.dir, "remote"), "ANSIBLE_CONFIG=" + filepath.Join(b.dir, "ansible.cfg"),
+		"PATH=" + os.Getenv("PATH"), "PYTHONPATH=" + os.Getenv("PYTHONPATH"), "LANG=C.UTF-8", "HOME=" + b.dir,
+		"TMPDIR=" + b.dir,
+		"ANSIBLE_COLLECTIONS_PATH=" + b.collections(), "ANSIBLE_REMOTE_TMP=" + filepath.Join(b.dir, "remote"),
+		"ANSIBLE_CONFIG=" + filepath.Join(b.dir, "ansible.cfg"),
 		"ANSIBLE_LOCALHOST_WARNING=false", "ANSIBLE_INVENTORY_UNPARSED_WARNING=false",
 	}
 }

@@ -33,7 +33,8 @@ func (t *table) note(format string, args ...any) {
 }
 
 func (t *table) print(w io.Writer) {
-	fmt.Fprintf(w, "\n%s\n\n| Work | Measured | Target | Holds |\n|---|---|---|---|\n%s\n", t.heading, strings.Join(t.rows, "\n"))
+	fmt.Fprintf(w, "\n%s\n\n| Work | Measured | Target | Holds |\n|---|---|---|---|\n%s\n", t.heading,
+		strings.Join(t.rows, "\n"))
 	if len(t.notes) > 0 {
 		fmt.Fprintf(w, "\n%s\n", strings.Join(t.notes, "\n"))
 	}

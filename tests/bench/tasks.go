@@ -43,7 +43,8 @@ func benchTasks(b *bench) error {
 	for i := range alone {
 		alone[i][action].(options)["name"] = stockName(i)
 	}
-	runs, err := b.medians(b.playing(s, debugTasks()...), b.playing(small, alone...), b.playing(s, tasksFor(action, stockSizes)...),
+	runs, err := b.medians(b.playing(s, debugTasks()...), b.playing(small, alone...),
+		b.playing(s, tasksFor(action, stockSizes)...),
 		b.playing(s, tasksFor(action, with(stockSizes, options{"folder": "/DC0/vm"}))...))
 	if err != nil {
 		return err
@@ -51,7 +52,8 @@ func benchTasks(b *bench) error {
 	debug := runs[0]
 	overDebug := func(work string, used usage, most float64) {
 		times := ratio(used.Wall, debug.Wall)
-		b.target(work, fmt.Sprintf("%s, %.2f times `debug`", used.times(), times), fmt.Sprintf("at most %.1f times", most), times <= most)
+		b.target(work, fmt.Sprintf("%s, %.2f times `debug`", used.times(), times),
+			fmt.Sprintf("at most %.1f times", most), times <= most)
 	}
 	b.figure("20 `debug` tasks", debug.times())
 	overDebug("20 unchanged VMs among 20, a task each", runs[1], 1.8)
@@ -82,7 +84,8 @@ func (b *bench) compareTasks(s *server, work string, ours usage, least float64) 
 			return fmt.Errorf("%s: %w", p.collection, err)
 		}
 		times = append(times, used.Wall)
-		b.figure("the same by "+p.collection, fmt.Sprintf("%s, %d requests a VM", used.times(), used.Requests/taskCount))
+		b.figure("the same by "+p.collection, fmt.Sprintf("%s, %d requests a VM", used.times(),
+			used.Requests/taskCount))
 	}
 	b.against(work+", against the faster peer", ours.Wall, times, least)
 	return nil

@@ -25,7 +25,8 @@ const (
 // capped runs a module in a process that the kernel ends if it takes too much.
 func capped(p *rig.Process) rig.Result {
 	limits := fmt.Sprintf("ulimit -t %d && ulimit -d %d", capSeconds, capMemory>>10)
-	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings,
+		debug.BuildSetting{Key: "-race", Value: "true"}) {
 		limits = fmt.Sprintf("ulimit -t %d", 20*capSeconds) // the detector maps terabytes
 	}
 	p.Path, p.Args = "/bin/sh", []string{"sh", "-c", limits + ` && exec "$0"`, p.Path}
@@ -68,7 +69,8 @@ func TestTheDepthOfArguments(t *testing.T) {
 	r := rig.New(t, lab.Options{Mode: lab.ESXi})
 	nested := func(levels int) *rig.Process {
 		inner := levels - 2
-		return r.RawProcess(strings.NewReader(`{"_ansible_module_name": "esxi_guest", "name": "golden", "cloud_init": {"userdata": ` +
+		return r.RawProcess(strings.NewReader(`{"_ansible_module_name": "esxi_guest", "name": "golden", ` +
+			`"cloud_init": {"userdata": ` +
 			strings.Repeat(`{"a":`, inner) + "1" + strings.Repeat("}", inner) + "}}"))
 	}
 	requireRefusal(t, capped(nested(33)), "32 levels")
@@ -114,7 +116,8 @@ func TestTheSizeOfFilesThatTheShellReads(t *testing.T) {
 	}
 	t.Run("a .vmx", func(t *testing.T) {
 		t.Parallel()
-		const file, task = "[datastore1] golden/golden.vmx", `{name: golden, hardware: {memory_mb: 2048}}` // as many digits as before
+		// As many digits as before.
+		const file, task = "[datastore1] golden/golden.vmx", `{name: golden, hardware: {memory_mb: 2048}}`
 		_, result := run(t, file, 4*mebibyte+1, task)
 		requireRefusal(t, result, "4 MiB")
 		// The edit is made and sent. A host's own limit is 1 MiB unless it is raised.
@@ -139,7 +142,8 @@ func TestTheSizeOfAnOVFDescriptor(t *testing.T) {
 		sized := func(size int) *rig.Process {
 			descriptor := pack.CloudImage()
 			r.Local("big.ova", pack.OVA(descriptor+strings.Repeat(" ", size-len(descriptor))))
-			return r.Process(guest, `{name: web, ovf: "${LOCAL}/big.ova", datastore: datastore1, ovf_networks: {nat: VM Network}}`)
+			return r.Process(guest,
+				`{name: web, ovf: "${LOCAL}/big.ova", datastore: datastore1, ovf_networks: {nat: VM Network}}`)
 		}
 		requireRefusal(t, capped(sized(16*mebibyte+1)), "16 MiB")
 		require.False(t, r.HasVM("web"))

@@ -82,7 +82,8 @@ func TestARivalOvertakesACreationAtEachWrite(t *testing.T) {
 			rig.OnEach(t, func(t *testing.T, alone *rig.Rig) {
 				seen := map[string]int{}
 				for _, request := range alone.Must(guest, task).Requests {
-					if seen[request.Method]++; request.Write {
+					seen[request.Method]++
+					if request.Write {
 						t.Run(fmt.Sprint(request.Method, " ", seen[request.Method]), func(t *testing.T) {
 							overtake(rig.New(t, lab.Options{Mode: alone.Mode}), task, request.Method,
 								seen[request.Method])
@@ -158,7 +159,8 @@ func strangers(r *rig.Rig) (turnOver func()) {
 		mu.Lock()
 		defer mu.Unlock()
 		ctx := context.Background()
-		if n++; last != nil {
+		n++
+		if last != nil {
 			r.Await(last.Destroy(ctx))
 		}
 		spec := types.VirtualMachineConfigSpec{

@@ -66,7 +66,8 @@ func TestEverySecretOptionHasAMarker(t *testing.T) {
 			visit(shape.Elem)
 		}
 		for _, option := range shape.Options {
-			if visit(option.Shape); option.Secrecy != modutil.Public {
+			visit(option.Shape)
+			if option.Secrecy != modutil.Public {
 				assert.Contains(t, marked, marker+"-"+option.Name)
 			}
 		}

@@ -124,7 +124,8 @@ func TestALogoutThatIsNeverAnsweredCostsAWarning(t *testing.T) {
 func TestReadsAreRetriedAFewTimes(t *testing.T) {
 	t.Parallel()
 	const attempts = 4
-	for name, fault := range map[string]lab.Fault{"a passing fault": {Fail: &types.HostCommunication{}}, "a lost reply": {Drop: true}} {
+	for name, fault := range map[string]lab.Fault{"a passing fault": {Fail: &types.HostCommunication{}},
+		"a lost reply": {Drop: true}} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			r := rig.New(t, lab.Options{})

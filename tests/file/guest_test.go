@@ -15,7 +15,10 @@ func TestDryRunKnowsWhatVMsAndDisksWouldUse(t *testing.T) {
 		absent := func(path string) string { return `{path: "` + path + `", state: absent}` }
 		tasks := []struct{ module, args, refusal string }{
 			{module, upload, ""},
-			{"esxi_guest", `{name: web, template: golden, datastore: datastore1, cdrom: [{type: iso, iso_path: "` + iso + `"}]}`, ""},
+			{
+				"esxi_guest", `{name: web, template: golden, datastore: datastore1, cdrom: [{type: iso, iso_path: "` +
+					iso + `"}]}`, "",
+			},
 			{module, remove, `in use by the VM "web"`},
 			{module, `{path: "` + iso + `", src: "${LOCAL}/b.iso"}`, `in use by the VM "web"`},
 			{module, absent("[datastore1] web/web.vmx"), `in use by the VM "web"`},
@@ -46,7 +49,8 @@ func TestDryRunKnowsWhichFilesGoWithAVM(t *testing.T) {
 		for _, name := range []string{"listed", "plain", "shared"} {
 			r.Must("esxi_guest", `{name: `+name+`, template: golden, datastore: datastore1}`)
 		}
-		r.Must("esxi_guest", `{name: other, guest_id: otherGuest64, datastore: datastore1, hardware: {num_cpus: 1, memory_mb: 64},
+		r.Must("esxi_guest",
+			`{name: other, guest_id: otherGuest64, datastore: datastore1, hardware: {num_cpus: 1, memory_mb: 64},
 			disk: [{filename: "`+r.VM("shared").Disks()[0].File+`"}]}`)
 		absent := func(path string) string { return `{path: "[datastore1] ` + path + `", state: absent}` }
 		tasks := []struct {

@@ -16,7 +16,9 @@ import (
 func mount(r *rig.Rig, vm, image string) {
 	drive := &types.VirtualCdrom{VirtualDevice: types.VirtualDevice{
 		Key: -1, ControllerKey: 201, UnitNumber: new(int32(1)),
-		Backing: &types.VirtualCdromIsoBackingInfo{VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{FileName: image}},
+		Backing: &types.VirtualCdromIsoBackingInfo{
+			VirtualDeviceFileBackingInfo: types.VirtualDeviceFileBackingInfo{FileName: image},
+		},
 	}}
 	r.Reconfigure(vm, types.VirtualMachineConfigSpec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{
 		&types.VirtualDeviceConfigSpec{Operation: types.VirtualDeviceConfigSpecOperationAdd, Device: drive},
@@ -36,7 +38,8 @@ func TestFilesOfAVMAreNeitherDeletedNorOverwritten(t *testing.T) {
 		golden := r.VM("golden")
 		disk := golden.Disks()[0].File
 		for path, vm := range map[string]string{
-			iso: "vm0000", disk: "golden", strings.Replace(disk, ".vmdk", "-flat.vmdk", 1): "golden", golden.Config.Files.VmPathName: "golden",
+			iso: "vm0000", disk: "golden", strings.Replace(disk, ".vmdk", "-flat.vmdk", 1): "golden",
+			golden.Config.Files.VmPathName: "golden",
 		} {
 			r.Refused(module, map[string]any{"path": path, "state": "absent"}, "not deleted", vm)
 			r.Refused(module, map[string]any{"path": path, "src": source}, "not overwritten", vm)
@@ -109,10 +112,13 @@ func TestDryRunFollowsEarlierTasks(t *testing.T) {
 		r.Local("a.iso", first)
 		plant(r, "[nfs1] old/x.iso", first)
 		plant(r, "[nfs1] old/x.iso.plumb-sum", "")
-		const removeDir, copyIt = `{path: "` + dir + `", state: absent}`, `{path: "[nfs1] b.iso", remote_src: "` + iso + `"}`
+		const removeDir, copyIt = `{path: "` + dir + `", state: absent}`,
+			`{path: "[nfs1] b.iso", remote_src: "` + iso + `"}`
 		tasks := []string{
-			upload, upload, `{path: "` + dir + `", state: directory}`, copyIt, copyIt, removeDir, remove, copyIt, removeDir, removeDir,
-			`{path: "[nfs1] old/x.iso", state: absent}`, `{path: "[nfs1] old", state: absent}`, `{path: "[nfs1] old/a", src: "${LOCAL}/a.iso"}`,
+			upload, upload, `{path: "` + dir + `", state: directory}`, copyIt, copyIt, removeDir, remove, copyIt,
+			removeDir, removeDir,
+			`{path: "[nfs1] old/x.iso", state: absent}`, `{path: "[nfs1] old", state: absent}`,
+			`{path: "[nfs1] old/a", src: "${LOCAL}/a.iso"}`,
 		}
 		var dry []rig.Result
 		for _, task := range tasks {
@@ -134,7 +140,11 @@ func TestLeftoverThatTakesTheRoomGoesFirst(t *testing.T) {
 		r.Local("a.iso", first)
 		plant(r, iso+".0123abcd.plumb-part", first[100:])
 		require.NoError(t, r.Lab.SetFreeSpace("datastore1", 1000))
-		r.Lab.Inject(lab.Fault{Method: "DeleteDatastoreFile_Task", After: func() { assert.NoError(t, r.Lab.SetFreeSpace("datastore1", 1<<30)) }})
-		assert.Equal(t, []string{"DeleteDatastoreFile_Task", "PUT", "PUT", "MoveDatastoreFile_Task"}, r.Converge(module, upload).Writes())
+		r.Lab.Inject(lab.Fault{
+			Method: "DeleteDatastoreFile_Task",
+			After:  func() { assert.NoError(t, r.Lab.SetFreeSpace("datastore1", 1<<30)) },
+		})
+		assert.Equal(t, []string{"DeleteDatastoreFile_Task", "PUT", "PUT", "MoveDatastoreFile_Task"},
+			r.Converge(module, upload).Writes())
 	}, lab.ESXi)
 }

@@ -43,7 +43,8 @@ func plant(r *rig.Rig, path, content string) {
 func readContent(result rig.Result, name string) bool {
 	return slices.ContainsFunc(result.Requests, func(request lab.Request) bool {
 		text, _ := request.Body.(string)
-		return strings.HasSuffix(text, "/"+name) && (request.Method == http.MethodGet || strings.HasPrefix(text, "sha256sum"))
+		return strings.HasSuffix(text, "/"+name) &&
+			(request.Method == http.MethodGet || strings.HasPrefix(text, "sha256sum"))
 	})
 }
 
@@ -52,13 +53,15 @@ func TestUploadGoesToAPartAndIsNotReadAgain(t *testing.T) {
 		r.Local("a.iso", first)
 		result := r.Change(module, upload)
 		assert.Equal(t, []string{"parent", "state", "size", "sha256"}, result.Paths())
-		assert.Equal(t, map[string]any{"path": iso, "state": "file", "size": float64(len(first)), "sha256": digest(first)}, result.Get("file"))
+		assert.Equal(t, map[string]any{"path": iso, "state": "file", "size": float64(len(first)),
+			"sha256": digest(first)}, result.Get("file"))
 		for _, request := range result.Requests {
 			text, _ := request.Body.(string)
 			if request.Method == http.MethodPut || strings.HasPrefix(text, "cat >") {
 				assert.Regexp(t, `\.plumb-(part|sum)$`, text)
 			}
-			assert.False(t, r.Mode == lab.Free && (request.Method == http.MethodPut || request.Method == http.MethodGet), "a free host was asked to %s", request.Method)
+			assert.False(t, r.Mode == lab.Free && (request.Method == http.MethodPut ||
+				request.Method == http.MethodGet), "a free host was asked to %s", request.Method)
 		}
 		assert.False(t, readContent(r.Unchanged(module, upload), "a.iso"))
 	})
@@ -99,7 +102,8 @@ func TestRecordOfTheFirstReleaseIsStillRead(t *testing.T) {
 		plant(r, iso, first)
 		then := time.Date(2026, 1, 2, 3, 4, 5, 0, time.UTC)
 		require.NoError(t, os.Chtimes(r.Lab.File(iso), then, then))
-		plant(r, iso+".plumb-sum", `{"format":1,"size":1048577,"sha256":"`+digest(first)+`","modified":"2026-01-02T03:04:05Z","later":true}`+"\n")
+		plant(r, iso+".plumb-sum", `{"format":1,"size":1048577,"sha256":"`+digest(first)+
+			`","modified":"2026-01-02T03:04:05Z","later":true}`+"\n")
 		assert.False(t, readContent(r.Unchanged(module, upload), "a.iso"))
 
 		// Killed before the move, within the second of the old file: the record is the part's.
@@ -207,11 +211,14 @@ func TestForksThatUploadOneFileAllSucceed(t *testing.T) {
 func TestNamesAreText(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		plant(r, "[Fast SSD 1] my dir/other.iso", "kept")
-		for name, content := range map[string]string{"*.iso": first, "it's $HOME & `id` #1?.iso": "a", "50%2f [x].iso": "b", "-rf": "", "größe": "c"} {
+		for name, content := range map[string]string{"*.iso": first, "it's $HOME & `id` #1?.iso": "a",
+			"50%2f [x].iso": "b", "-rf": "", "größe": "c"} {
 			path := "[Fast SSD 1] my dir/" + name
 			r.Converge(module, map[string]any{"path": path, "src": r.Local("source", content)})
 			assert.Equal(t, digest(content), digest(r.Content(path)))
-			r.Unchanged(module, map[string]any{"path": "/vmfs/volumes/Fast SSD 1//my dir/" + name, "src": r.Local("source", content)})
+			r.Unchanged(module, map[string]any{
+				"path": "/vmfs/volumes/Fast SSD 1//my dir/" + name, "src": r.Local("source", content),
+			})
 			r.Converge(module, map[string]any{"path": path, "state": "absent"})
 		}
 		assert.Equal(t, []string{"other.iso"}, r.Entries("[Fast SSD 1] my dir"))

@@ -48,12 +48,15 @@ guests:
     hardware: {memory_mb: 512, mem_reservation: 128}
     networks: [{name: VM Network}]
     advanced_settings: {guestinfo.role: db}
-  - {name: c, template: "", guest_id: otherGuest64, datastore: nfs1, state: present, advanced_settings: {key: guestinfo.only, value: 1}}`)
+  - {name: c, template: "", guest_id: otherGuest64, datastore: nfs1, state: present,
+      advanced_settings: {key: guestinfo.only, value: 1}}`)
 
 	describe := func(name string) string {
 		vm := r.VM(name)
-		return fmt.Sprintf("%s %d %d %d nics=%d disks=%d on=%t %s/%s/%s", vm.Config.Annotation, vm.Config.Hardware.NumCPU, vm.Config.Hardware.MemoryMB,
-			*vm.Config.MemoryAllocation.Reservation, len(vm.NICs()), len(vm.Disks()), vm.Running(), vm.Setting("guestinfo.role"), vm.Setting("guestinfo.site"), vm.Setting("guestinfo.only"))
+		return fmt.Sprintf("%s %d %d %d nics=%d disks=%d on=%t %s/%s/%s", vm.Config.Annotation,
+			vm.Config.Hardware.NumCPU, vm.Config.Hardware.MemoryMB,
+			*vm.Config.MemoryAllocation.Reservation, len(vm.NICs()), len(vm.Disks()), vm.Running(),
+			vm.Setting("guestinfo.role"), vm.Setting("guestinfo.site"), vm.Setting("guestinfo.only"))
 	}
 	assert.Equal(t, "shared 2 2048 256 nics=2 disks=1 on=true web/a/", describe("a"))
 	assert.Equal(t, "own 2 512 128 nics=1 disks=1 on=true db/a/", describe("b"))
@@ -62,11 +65,14 @@ guests:
 
 func TestBadArgumentsNameTheirPlace(t *testing.T) {
 	r := start(t, lab.Options{})
-	result := r.Refused(module, `{defaults: {template: golden}, guests: [{name: a}, {name: b, hardware: {memory_mb: 3001}}, {nme: c}, {name: d, hostname: x}]}`,
-		"guests[1].hardware.memory_mb: must be a multiple of 4", "guests[2].nme", "guests[3].hostname: holds for the whole task")
+	result := r.Refused(module, `{defaults: {template: golden}, guests: [{name: a}, `+
+		`{name: b, hardware: {memory_mb: 3001}}, {nme: c}, {name: d, hostname: x}]}`,
+		"guests[1].hardware.memory_mb: must be a multiple of 4", "guests[2].nme",
+		"guests[3].hostname: holds for the whole task")
 	assert.Empty(t, result.Requests)
 
-	result = r.Refused(module, `{defaults: {hardware: {num_cpus: many}, snapshot_src: s}, guests: [{name: a, linked_clone: true}, {name: b}]}`, "defaults.hardware.num_cpus")
+	result = r.Refused(module, `{defaults: {hardware: {num_cpus: many}, snapshot_src: s}, `+
+		`guests: [{name: a, linked_clone: true}, {name: b}]}`, "defaults.hardware.num_cpus")
 	assert.NotContains(t, result.Msg, "guests[", "a fault in the defaults is reported once")
 	r.Refused(module, `{defaults: {template: golden}}`, "guests: is required")
 	assert.Equal(t, []any{}, r.Unchanged(module, `{guests: []}`).Get("guests"))
@@ -82,17 +88,21 @@ func TestLimits(t *testing.T) {
 	for i := range 2001 {
 		settings[fmt.Sprint("k", i)] = i
 	}
-	r.Refused(module, map[string]any{"defaults": map[string]any{"advanced_settings": settings}, "guests": stock(1000)}, "values from defaults", "split the task")
+	r.Refused(module, map[string]any{"defaults": map[string]any{"advanced_settings": settings}, "guests": stock(1000)},
+		"values from defaults", "split the task")
 }
 
 func TestSecretsInDefaultsStayHidden(t *testing.T) {
 	const marker = "s3cr3t-marker"
 	r := start(t, lab.Options{})
-	task := `{defaults: {template: golden, customization: {domain: example.test, password: ` + marker + `}, advanced_settings: {guestinfo.token: ` + marker + `-token}},
-		guests: [{name: a, customization: {hostname: ` + marker + ` is no host name}}, {name: b, annotation: ` + marker + `, customization: {password: another-one}}]}`
+	task := `{defaults: {template: golden, customization: {domain: example.test, password: ` + marker +
+		`}, advanced_settings: {guestinfo.token: ` + marker + `-token}},
+		guests: [{name: a, customization: {hostname: ` + marker + ` is no host name}}, {name: b, annotation: ` +
+		marker + `, customization: {password: another-one}}]}`
 	assert.NotContains(t, r.Run(module, task).Text, marker)
 
-	task = `{defaults: {template: golden, advanced_settings: {guestinfo.token: ` + marker + `}}, guests: [{name: c}, {name: d, template: c}]}`
+	task = `{defaults: {template: golden, advanced_settings: {guestinfo.token: ` + marker +
+		`}}, guests: [{name: c}, {name: d, template: c}]}`
 	assert.NotContains(t, r.Rehearse(module, task).Text+r.Predicted(), marker)
 	assert.NotContains(t, r.Must(module, task).Text, marker)
 	assert.Equal(t, marker, r.VM("d").Setting("guestinfo.token"))
@@ -101,7 +111,8 @@ func TestSecretsInDefaultsStayHidden(t *testing.T) {
 func TestUserDataIsMergedAndStaysHidden(t *testing.T) {
 	const marker = "s3cr3t-marker"
 	r := start(t, lab.Options{})
-	result := r.Converge(module, `{defaults: {template: golden, cloud_init: {userdata: {chpasswd: {expire: false, list: `+marker+`}, packages: [nginx]}}},
+	result := r.Converge(module, `{defaults: {template: golden, cloud_init: {userdata: {chpasswd: {expire: false, `+
+		`list: `+marker+`}, packages: [nginx]}}},
 		guests: [{name: a, cloud_init: {userdata: {chpasswd: {expire: true}, packages: [git]}}}]}`)
 	assert.NotContains(t, result.Text, marker)
 	vm := r.VM("a")
@@ -116,7 +127,8 @@ func TestUserDataIsMergedAndStaysHidden(t *testing.T) {
 	assert.YAMLEq(t, `{chpasswd: {expire: true, list: `+marker+`}, packages: [git]}`, string(text))
 
 	// A message that would quote the secret shows that the masker knows it.
-	result = r.Run(module, `{defaults: {cloud_init: {userdata: `+marker+`}}, guests: [{name: b, template: `+marker+`, cloud_init: {userdata: own}}]}`)
+	result = r.Run(module, `{defaults: {cloud_init: {userdata: `+marker+`}}, guests: [{name: b, template: `+marker+
+		`, cloud_init: {userdata: own}}]}`)
 	assert.Contains(t, result.Msg, "no template or VM")
 	assert.NotContains(t, result.Text, marker)
 }
@@ -138,7 +150,8 @@ func TestTwoEntriesForOneVM(t *testing.T) {
 		`{name: n, moid: ` + vm.Self.Value + `}, {name: n, moid: ` + other.Self.Value + `}`,
 		`{name: n, state: absent}, {name: n, state: absent}`,
 	} {
-		r.Refused(module, `{guests: [{name: innocent, template: golden}, `+pair+`]}`, "nothing was done", "guests[1] and guests[2] are both for VM")
+		r.Refused(module, `{guests: [{name: innocent, template: golden}, `+pair+`]}`, "nothing was done",
+			"guests[1] and guests[2] are both for VM")
 	}
 }
 

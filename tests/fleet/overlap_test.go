@@ -41,6 +41,20 @@ func TestADiskThatAnEarlierEntryAttachesOutlivesItsVM(t *testing.T) {
 	})
 }
 
+func TestADiskThatAnEarlierEntryDestroysIsNotAttached(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		_, disk := blank(r, "a")
+		blank(r, "b")
+		task := `{guests: [{name: a, state: absent}, {name: b, disk: [{filename: "` + disk + `", unit_number: 1}]}]}`
+		for _, run := range []func(string, any) rig.Result{r.DryRun, r.Run} {
+			result := run(module, task)
+			assert.Equal(t, true, result.Get("guests.0.changed"))
+			assert.Contains(t, result.Get("guests.1.msg"), "there is no disk at")
+		}
+		assert.Len(t, r.VM("b").Disks(), 1)
+	})
+}
+
 func TestACloneSeesItsSourceAsTheEntriesBeforeItLeaveIt(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		blank(r, "old")
@@ -80,7 +94,8 @@ func TestAnAddressIsSetFreeBeforeItIsTaken(t *testing.T) {
 	r.Lab.Inject(lab.Fault{Method: "Destroy_Task", Delay: 200 * time.Millisecond, After: func() {
 		cardsOfB = len(r.VM("b").NICs())
 	}})
-	r.Converge(module, `{guests: [{name: a, state: absent}, {name: b, networks: [{name: VM Network, mac: "`+address+`"}]}]}`)
+	r.Converge(module, `{guests: [{name: a, state: absent}, {name: b, networks: [{name: VM Network, mac: "`+address+
+		`"}]}]}`)
 	assert.Zero(t, cardsOfB, "two VMs had the address at once")
 	assert.Equal(t, address, r.VM("b").NICs()[0].MacAddress)
 }

@@ -41,15 +41,18 @@ func TestUnchangedVMsShareTheirReads(t *testing.T) {
 func TestAFailureDoesNotStopTheOthers(t *testing.T) {
 	r := start(t, lab.Options{VMs: 4})
 	r.Lab.Inject(lab.Fault{Method: "ReconfigVM_Task", Nth: 1, Fail: &types.InvalidArgument{InvalidProperty: "spec"}})
-	result := r.Run(module, `{parallel: 1, guests: [{name: vm0000, annotation: x}, {name: vm0001, disk: [{size_gb: 1}]}, {name: vm0002, annotation: x}, {name: vm0003},
+	result := r.Run(module, `{parallel: 1, guests: [{name: vm0000, annotation: x}, `+
+		`{name: vm0001, disk: [{size_gb: 1}]}, {name: vm0002, annotation: x}, {name: vm0003},
 		{name: clone, template: vm0000}, {name: clone2, template: vm0001}]}`)
 	require.True(t, result.Failed && result.Changed)
-	for _, text := range []string{"4 of 6 VMs failed", `guests[1]: VM "vm0001": disk[0]`, `guests[4]: VM "clone": template: not cloned, since guests[0] failed`, "since guests[1] failed"} {
+	for _, text := range []string{"4 of 6 VMs failed", `guests[1]: VM "vm0001": disk[0]`,
+		`guests[4]: VM "clone": template: not cloned, since guests[0] failed`, "since guests[1] failed"} {
 		assert.Contains(t, result.Msg, text)
 	}
 	var failed, changed []any
 	for _, guest := range result.Get("guests").([]any) {
-		failed, changed = append(failed, guest.(map[string]any)["failed"]), append(changed, guest.(map[string]any)["changed"])
+		failed, changed = append(failed, guest.(map[string]any)["failed"]),
+			append(changed, guest.(map[string]any)["changed"])
 	}
 	assert.Equal(t, []any{true, true, false, false, true, true}, failed)
 	assert.Equal(t, []any{false, false, true, false, false, false}, changed)
@@ -67,18 +70,22 @@ func TestACloneWaitsForTheEntryOfItsTemplate(t *testing.T) {
 			{name: c, template: b}, {name: b, template: base, annotation: from b}]}`)
 		assert.EqualValues(t, 3, r.VM("c").Config.Hardware.NumCPU)
 		assert.Equal(t, "from b", r.VM("c").Config.Annotation)
-		r.Refused(module, `{guests: [{name: x, template: z}, {name: z, template: x}]}`, "2 of 2 VMs failed", "no template or VM")
+		r.Refused(module, `{guests: [{name: x, template: z}, {name: z, template: x}]}`, "2 of 2 VMs failed",
+			"no template or VM")
 	})
 }
 
 func TestAutostartOrdersInAnyOrder(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Converge(module, `{defaults: {template: golden}, guests: [{name: c, autostart: {order: 3}}, {name: a, autostart: {order: 1}}, {name: b, autostart: {order: 2}}]}`)
+		r.Converge(module, `{defaults: {template: golden}, guests: [{name: c, autostart: {order: 3}}, `+
+			`{name: a, autostart: {order: 1}}, {name: b, autostart: {order: 2}}]}`)
 		orders := map[types.ManagedObjectReference]int32{}
 		for _, entry := range rig.All[mo.HostSystem](r)[0].Config.AutoStart.PowerInfo {
 			orders[entry.Key] = entry.StartOrder
 		}
-		assert.Equal(t, []int32{1, 2, 3}, []int32{orders[r.VM("a").Self], orders[r.VM("b").Self], orders[r.VM("c").Self]})
+		assert.Equal(t, []int32{1, 2, 3}, []int32{
+			orders[r.VM("a").Self], orders[r.VM("b").Self], orders[r.VM("c").Self],
+		})
 	}, lab.ESXi, lab.Free)
 }
 
@@ -111,7 +118,8 @@ func TestParallelBoundsTheWrites(t *testing.T) {
 		Before: func() {
 			mu.Lock()
 			now++
-			if most = max(most, now); most == 3 {
+			most = max(most, now)
+			if most == 3 {
 				fill()
 			}
 			mu.Unlock()
@@ -134,14 +142,18 @@ func TestAWaitForAGuestHoldsNoSlot(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	r.Lab.Inject(lab.Fault{Method: "PowerOnVM_Task", Nth: 2, After: cancel})
-	result := r.Invoke(ctx, module, r.Args(`{parallel: 1, defaults: {state: poweredon, wait_for_ip_address: true, wait_for_ip_address_timeout: 30}, guests: [{name: vm0000}, {name: vm0001}]}`))
-	assert.Contains(t, result.Get("guests.0.msg"), context.Canceled.Error(), "the first was still waited for when the second started")
+	result := r.Invoke(ctx, module, r.Args(`{parallel: 1, defaults: {state: poweredon, wait_for_ip_address: true, `+
+		`wait_for_ip_address_timeout: 30}, guests: [{name: vm0000}, {name: vm0001}]}`))
+	assert.Contains(t, result.Get("guests.0.msg"), context.Canceled.Error(),
+		"the first was still waited for when the second started")
 	assert.True(t, r.VM("vm0001").Running())
 }
 
 func TestARollingRestart(t *testing.T) {
 	r := start(t, lab.Options{VMs: 3})
-	r.Must(module, map[string]any{"defaults": r.Args(`{state: poweredon, wait_for_ip_address: true}`), "guests": stock(3)})
+	r.Must(module, map[string]any{
+		"defaults": r.Args(`{state: poweredon, wait_for_ip_address: true}`), "guests": stock(3),
+	})
 	r.Lab.Inject(lab.Fault{Method: "ShutdownGuest", Before: func() {
 		for _, name := range []string{"vm0000", "vm0001", "vm0002"} {
 			assert.NotEmpty(t, r.VM(name).Guest.IpAddress, "%s is down as another is stopped", name)
@@ -155,8 +167,12 @@ func TestARollingRestart(t *testing.T) {
 
 func TestASignalHalfWay(t *testing.T) {
 	r := start(t, lab.Options{VMs: 3})
-	r.Must(module, map[string]any{"defaults": r.Args(`{state: poweredon, wait_for_ip_address: true}`), "guests": stock(3)})
-	task := map[string]any{"parallel": 1, "defaults": r.Args(`{allow_power_cycling: true, hardware: {num_cpus: 2}}`), "guests": stock(3)}
+	r.Must(module, map[string]any{
+		"defaults": r.Args(`{state: poweredon, wait_for_ip_address: true}`), "guests": stock(3),
+	})
+	task := map[string]any{
+		"parallel": 1, "defaults": r.Args(`{allow_power_cycling: true, hardware: {num_cpus: 2}}`), "guests": stock(3),
+	}
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	r.Lab.Inject(lab.Fault{Method: "ShutdownGuest", Nth: 2, After: cancel})
@@ -167,16 +183,20 @@ func TestASignalHalfWay(t *testing.T) {
 	assert.True(t, r.VM("vm0001").Running())
 	assert.Zero(t, r.Lab.Sessions())
 
-	assert.Equal(t, []string{"guests[vm0001].hardware.num_cpus", "guests[vm0002].hardware.num_cpus"}, r.Converge(module, task).Paths())
+	assert.Equal(t, []string{"guests[vm0001].hardware.num_cpus", "guests[vm0002].hardware.num_cpus"},
+		r.Converge(module, task).Paths())
 }
 
 func TestOneConnectionOnAFreeHost(t *testing.T) {
 	r := start(t, lab.Options{Mode: lab.Free})
-	task := map[string]any{"parallel": 20, "defaults": r.Args(`{template: golden, state: poweredon}`), "guests": stock(20)}
+	task := map[string]any{
+		"parallel": 20, "defaults": r.Args(`{template: golden, state: poweredon}`), "guests": stock(20),
+	}
 	result := r.Must(module, task)
 	assert.Equal(t, "ssh", result.Get("transport"))
 	assert.Len(t, rig.Sent[types.Login](result), 1)
-	assert.Len(t, slices.DeleteFunc(rig.All[mo.VirtualMachine](r), func(vm mo.VirtualMachine) bool { return !(rig.VM{VirtualMachine: &vm}).Running() }), 20)
+	assert.Len(t, slices.DeleteFunc(rig.All[mo.VirtualMachine](r),
+		func(vm mo.VirtualMachine) bool { return !(rig.VM{VirtualMachine: &vm}).Running() }), 20)
 	r.Unchanged(module, task)
 	assert.Equal(t, 1, r.Lab.SSH().Stats().Connections)
 }
@@ -184,8 +204,10 @@ func TestOneConnectionOnAFreeHost(t *testing.T) {
 func TestProgress(t *testing.T) {
 	r := start(t, lab.Options{VMs: 3})
 	var stderr bytes.Buffer
-	args := `{"_plumb_progress": true, "parallel": 1, "guests": [{"name": "vm0000", "annotation": "x"}, {"name": "vm0001"}, {"name": "vm0002", "state": "absent"}]}`
-	_, failed := fleet.Module(modules.Connect).Run(t.Context(), []byte(args), func(name string) string { return r.Env[name] }, &stderr)
+	args := `{"_plumb_progress": true, "parallel": 1, "guests": [{"name": "vm0000", "annotation": "x"}, ` +
+		`{"name": "vm0001"}, {"name": "vm0002", "state": "absent"}]}`
+	_, failed := fleet.Module(modules.Connect).Run(t.Context(), []byte(args),
+		func(name string) string { return r.Env[name] }, &stderr)
 	require.False(t, failed)
 	assert.Subset(t, strings.Split(strings.ReplaceAll(stderr.String(), "plumb-progress: ", ""), "\n"),
 		[]string{"2 of 3 VMs need work", `VM "vm0000": changed (1 of 2)`, `VM "vm0002": changed (2 of 2)`})

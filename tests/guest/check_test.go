@@ -18,7 +18,10 @@ func TestARealTaskOutranksOlderPredictions(t *testing.T) {
 			predicted, real, thenOK string
 		}{
 			{"same-option", true, `annotation: dry`, `annotation: real`, `annotation: real`},
-			{"other-option", true, `annotation: dry`, `hardware: {num_cpus: 2}`, `annotation: dry, hardware: {num_cpus: 2}`},
+			{
+				"other-option", true, `annotation: dry`, `hardware: {num_cpus: 2}`,
+				`annotation: dry, hardware: {num_cpus: 2}`,
+			},
 			{"real-was-ok", true, `annotation: dry`, `annotation: ""`, `annotation: ""`},
 			{"both-create", false, blank + `, annotation: dry`, blank + `, annotation: real`, `annotation: real`},
 			{"dry-deletes", true, `state: absent`, `annotation: real`, `annotation: real`},

@@ -18,11 +18,15 @@ import (
 
 func TestCloneInheritsAllElse(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Must(guest, `{name: base, `+blank+`annotation: base, hardware: {num_cpus: 4, num_cpu_cores_per_socket: 2, boot_firmware: efi, scsi: lsilogicsas, hotadd_cpu: true},
-			disk: [{size_gb: 1, type: thin}, {size_gb: 1}, {size_gb: 1, type: eagerzeroedthick, controller_type: nvme, unit_number: 0, disk_mode: independent_persistent}],
-			networks: [{name: VM Network, device_type: e1000e}], advanced_settings: {guestinfo.a: b}, state: poweredon}`)
+		r.Must(guest, `{name: base, `+blank+`annotation: base, hardware: {num_cpus: 4, num_cpu_cores_per_socket: 2, `+
+			`boot_firmware: efi, scsi: lsilogicsas, hotadd_cpu: true},
+			disk: [{size_gb: 1, type: thin}, {size_gb: 1}, {size_gb: 1, type: eagerzeroedthick,
+				controller_type: nvme, unit_number: 0, disk_mode: independent_persistent}],
+			networks: [{name: VM Network, device_type: e1000e}], advanced_settings: {guestinfo.a: b},
+				state: poweredon}`)
 		r.Must(guest, `{name: base, state: poweredoff}`)
-		r.Converge(guest, web(`template: base, hardware: {num_cpus: 3, memory_mb: 512}, networks: [{name: VM Network}]`))
+		r.Converge(guest,
+			web(`template: base, hardware: {num_cpus: 3, memory_mb: 512}, networks: [{name: VM Network}]`))
 		vm := r.VM("web")
 		require.EqualValues(t, 3, vm.Config.Hardware.NumCPU)
 		require.EqualValues(t, 512, vm.Config.Hardware.MemoryMB)
@@ -31,7 +35,8 @@ func TestCloneInheritsAllElse(t *testing.T) {
 		require.True(t, *vm.Config.CpuHotAddEnabled)
 		require.Equal(t, "b", vm.Setting("guestinfo.a"))
 		require.Equal(t, []string{"1 thin", "1 thick", "1 eagerzeroedthick"}, vm.DiskShapes())
-		require.Equal(t, "independent_persistent", vm.Disks()[2].Backing.(*types.VirtualDiskFlatVer2BackingInfo).DiskMode)
+		require.Equal(t, "independent_persistent",
+			vm.Disks()[2].Backing.(*types.VirtualDiskFlatVer2BackingInfo).DiskMode)
 		require.Len(t, rig.Devices[*types.VirtualE1000e](vm), 1)
 		require.Len(t, rig.Devices[*types.VirtualLsiLogicSASController](vm), 1)
 		require.True(t, r.HasFile("[datastore1] web/web.nvram"))
@@ -40,12 +45,15 @@ func TestCloneInheritsAllElse(t *testing.T) {
 
 func TestAllOfHardwareOnAClone(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Converge(guest, web(cloned+`hardware: {virt_based_security: true, vpmc_enabled: true, hotadd_cpu: true, hotremove_cpu: true, max_connections: 3, scsi: lsilogic,
-			version: latest, cpu_limit: 2000, cpu_reservation: 100, cpu_shares_level: high, mem_limit: 4096, memory_reservation: 512, mem_shares: 77},
+		r.Converge(guest, web(cloned+`hardware: {virt_based_security: true, vpmc_enabled: true, hotadd_cpu: true, `+
+			`hotremove_cpu: true, max_connections: 3, scsi: lsilogic,
+			version: latest, cpu_limit: 2000, cpu_reservation: 100, cpu_shares_level: high, mem_limit: 4096,
+				memory_reservation: 512, mem_shares: 77},
 			boot_order: "network, disk"`))
 		config := r.VM("web").Config
 		require.Equal(t, "efi", config.Firmware)
-		require.True(t, *config.Flags.VbsEnabled && *config.Flags.VvtdEnabled && *config.NestedHVEnabled && *config.BootOptions.EfiSecureBootEnabled && *config.VPMCEnabled)
+		require.True(t, *config.Flags.VbsEnabled && *config.Flags.VvtdEnabled && *config.NestedHVEnabled &&
+			*config.BootOptions.EfiSecureBootEnabled && *config.VPMCEnabled)
 		require.EqualValues(t, 3, config.MaxMksConnections)
 		require.EqualValues(t, 2000, *config.CpuAllocation.Limit)
 		require.Equal(t, types.SharesLevelHigh, config.CpuAllocation.Shares.Level)
@@ -77,9 +85,11 @@ func TestClonePinsAndRepairsFormats(t *testing.T) {
 	r := vCenter(t)
 	r.Lab.ThinClones(true)
 	result := r.Converge(guest, web(running+`disk: [{size_gb: 10}]`))
-	locator := rig.Sent[types.CloneVM_Task](result)[0].Spec.Location.Disk[0].DiskBackingInfo.(*types.VirtualDiskFlatVer2BackingInfo)
+	sent := rig.Sent[types.CloneVM_Task](result)[0].Spec.Location.Disk[0]
+	locator := sent.DiskBackingInfo.(*types.VirtualDiskFlatVer2BackingInfo)
 	require.True(t, *locator.EagerlyScrub && !*locator.ThinProvisioned)
-	require.Equal(t, []string{"CloneVM_Task", "ReconfigVM_Task", "InflateVirtualDisk_Task", "Reload", "ReconfigVM_Task", "PowerOnVM_Task"}, result.Writes())
+	require.Equal(t, []string{"CloneVM_Task", "ReconfigVM_Task", "InflateVirtualDisk_Task", "Reload", "ReconfigVM_Task",
+		"PowerOnVM_Task"}, result.Writes())
 	require.Equal(t, []string{"10 eagerzeroedthick"}, r.VM("web").DiskShapes())
 }
 
@@ -94,11 +104,13 @@ func TestFormatOnNFSIsAWarning(t *testing.T) {
 func TestDatastoreCluster(t *testing.T) {
 	r := vCenter(t)
 	for name, origin := range map[string]string{"clone": cloned, "blank": "guest_id: otherGuest64, "} {
-		result := r.Converge(guest, `{name: `+name+`, `+origin+`datastore: pod1, disk: [{size_gb: 8}, {size_gb: 2, datastore: pod1}]}`)
+		result := r.Converge(guest, `{name: `+name+`, `+origin+
+			`datastore: pod1, disk: [{size_gb: 8}, {size_gb: 2, datastore: pod1}]}`)
 		require.NotEmpty(t, rig.Sent[types.RecommendDatastores](result))
 		require.Equal(t, []any{lab.RoomyPodMember}, result.Get("instance.hw_datastores"))
 	}
-	require.Contains(t, r.Converge(disk, `{name: clone, disk: [{unit_number: 5, size_gb: 1, datastore: pod1}]}`).Get("disk_data.2.filename"), lab.RoomyPodMember)
+	require.Contains(t, r.Converge(disk, `{name: clone, disk: [{unit_number: 5, size_gb: 1, `+
+		`datastore: pod1}]}`).Get("disk_data.2.filename"), lab.RoomyPodMember)
 	r.Refused(disk, `{name: clone, disk: [{unit_number: 6, size_tb: 60, datastore: pod1}]}`, "Storage DRS says")
 
 	require.NoError(t, r.Lab.SetStorageDRS("pod1", false))
@@ -117,7 +129,8 @@ func TestLinkedClone(t *testing.T) {
 	r.Refused(guest, web(linked+`disk: [{size_gb: 9}]`), "linked clone")
 	r.Converge(guest, web(linked))
 	require.EqualValues(t, 1, r.VM("web").Config.Hardware.NumCPU)
-	require.Equal(t, "[datastore1] base/base.vmdk", r.VM("web").Disks()[0].Backing.(*types.VirtualDiskFlatVer2BackingInfo).Parent.FileName)
+	require.Equal(t, "[datastore1] base/base.vmdk",
+		r.VM("web").Disks()[0].Backing.(*types.VirtualDiskFlatVer2BackingInfo).Parent.FileName)
 
 	r.Refused(guest, `{name: base, state: absent}`, `VM "web" uses it`)
 	r.Converge(guest, web(`state: absent`))
@@ -129,15 +142,18 @@ func TestWhatOnlyVCenterHas(t *testing.T) {
 	must(must(object.GetCustomFieldsManager(r.Admin)).Add(t.Context(), "owner", "VirtualMachine", nil, nil))
 	r.Refused(guest, web(cloned+`customvalues: {ownr: ops}`), `"owner"`)
 	r.Refused(guest, web(cloned+`tpm: true`), "needs EFI")
-	result := r.Converge(guest, web(running+`customvalues: [{key: owner, value: ops}], tpm: true, hardware: {boot_firmware: efi},
-		advanced_settings: {guestinfo.userdata: s3cret-data}, vapp_properties: [{id: a, value: s3cret-a}, {id: b, value: s3cret-b}, {id: c, type: password, value: s3cret-c}]`))
+	result := r.Converge(guest,
+		web(running+`customvalues: [{key: owner, value: ops}], tpm: true, hardware: {boot_firmware: efi},
+		advanced_settings: {guestinfo.userdata: s3cret-data}, vapp_properties: [{id: a, value: s3cret-a},
+			{id: b, value: s3cret-b}, {id: c, type: password, value: s3cret-c}]`))
 	require.NotContains(t, result.Text, "s3cret")
 	require.Equal(t, "ops", result.Get("instance.customvalues.owner"))
 	require.Len(t, rig.Devices[*types.VirtualTPM](r.VM("web")), 1)
 	require.Equal(t, "s3cret-a", r.VM("web").Config.VAppConfig.GetVmConfigInfo().Property[0].Value)
 	require.Equal(t, 1, boots(r))
 
-	r.Converge(guest, web(`state: poweredoff, tpm: false, vapp_properties: [{id: a, value: ""}, {id: b, operation: remove}, {id: c, operation: remove}]`))
+	r.Converge(guest, web(`state: poweredoff, tpm: false, vapp_properties: [{id: a, value: ""}, `+
+		`{id: b, operation: remove}, {id: c, operation: remove}]`))
 	properties := r.VM("web").Config.VAppConfig.GetVmConfigInfo().Property
 	require.Len(t, properties, 1)
 	require.Empty(t, properties[0].Value)
@@ -194,13 +210,15 @@ func TestDryRunOfAPlaybook(t *testing.T) {
 		hosts := map[bool]string{true: "cluster: DC0_C0"}[r.Mode == lab.VCenter]
 		rehearse("vsphere_portgroup", `{portgroup_name: app, switch_name: vSwitch0, vlan_id: 12, `+hosts+`}`)
 		rehearse(disk, `{path: "[datastore1] d/d.vmdk", size_gb: 1}`)
-		task := web(running + `networks: [{name: app}, {vlan: 12}], disk: [{}, {filename: "[datastore1] d/d.vmdk"}], advanced_settings: {guestinfo.token: s3cret}`)
+		task := web(running + `networks: [{name: app}, {vlan: 12}], disk: [{}, ` +
+			`{filename: "[datastore1] d/d.vmdk"}], advanced_settings: {guestinfo.token: s3cret}`)
 		result := rehearse(guest, task)
 		require.ElementsMatch(t, []any{`network "app"`, "disk [datastore1] d/d.vmdk"}, result.Get("relies_on"))
 		require.True(t, r.Rehearse(guest, `{name: typo, `+cloned+`networks: [{name: ap}]}`).Failed)
 
 		require.False(t, rehearse(guest, web(running+`networks: [{name: app}]`)).Changed)
-		require.Equal(t, []string{"disk[scsi0:1].size"}, rehearse(disk, web(`disk: [{unit_number: 1, size_gb: 2}]`)).Paths())
+		require.Equal(t, []string{"disk[scsi0:1].size"},
+			rehearse(disk, web(`disk: [{unit_number: 1, size_gb: 2}]`)).Paths())
 		require.Contains(t, r.Rehearse(guest, web(`hardware: {num_cpus: 2}`)).Msg, "allow_power_cycling")
 		require.Contains(t, r.Rehearse(disk, `{path: "[datastore1] d/d.vmdk", state: absent}`).Msg, `VM "web"`)
 		rehearse(guest, web(`state: poweredoff`))
@@ -221,9 +239,11 @@ func TestOnTheStockSimulator(t *testing.T) {
 	defer server.Close()
 	host, port, _ := net.SplitHostPort(server.URL.Host)
 	r := &rig.Rig{T: t, Admin: must(govmomi.NewClient(t.Context(), server.URL, true)).Client, Env: map[string]string{
-		"VMWARE_HOST": host, "VMWARE_PORT": port, "VMWARE_USER": "user", "VMWARE_PASSWORD": "simulated", "VMWARE_VALIDATE_CERTS": "false",
+		"VMWARE_HOST": host, "VMWARE_PORT": port, "VMWARE_USER": "user", "VMWARE_PASSWORD": "simulated",
+		"VMWARE_VALIDATE_CERTS": "false",
 	}}
-	r.Converge(guest, `{name: base, guest_id: otherGuest64, esxi_hostname: DC0_C0_H0, disk: [{size_gb: 1}], networks: [{name: VM Network}, {name: DC0_DVPG0}]}`)
+	r.Converge(guest, `{name: base, guest_id: otherGuest64, esxi_hostname: DC0_C0_H0, disk: [{size_gb: 1}], `+
+		`networks: [{name: VM Network}, {name: DC0_DVPG0}]}`)
 	r.Converge(guest, web(`template: base, hardware: {num_cpus: 2, memory_mb: 512}, state: poweredon`))
 	require.True(t, r.VM("web").Running())
 	require.Len(t, r.VM("web").NICs(), 2)

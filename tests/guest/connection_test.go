@@ -27,7 +27,8 @@ func TestUntrustedCertificateShowsItsThumbprint(t *testing.T) {
 	thumbprint := soap.ThumbprintSHA256(r.Lab.Certificate())
 	result := r.Refused(guest, golden(`validate_certs: true`), "not trusted", `thumbprint: "`+thumbprint+`"`)
 	require.Empty(t, result.Requests)
-	for _, spelling := range []string{thumbprint, strings.ToLower(strings.ReplaceAll(thumbprint, ":", "")), soap.ThumbprintSHA1(r.Lab.Certificate())} {
+	for _, spelling := range []string{thumbprint, strings.ToLower(strings.ReplaceAll(thumbprint, ":", "")),
+		soap.ThumbprintSHA1(r.Lab.Certificate())} {
 		r.Unchanged(guest, golden(`validate_certs: true, thumbprint: "`+spelling+`"`))
 	}
 }
@@ -91,8 +92,10 @@ func TestHostnameAsPasted(t *testing.T) {
 	r := vCenter(t)
 	port := r.Env["VMWARE_PORT"]
 	delete(r.Env, "VMWARE_PORT")
-	for _, hostname := range []string{"https://127.0.0.1:" + port + "/", " 127.0.0.1:" + port + " ", "HTTPS://127.0.0.1:" + port + "/sdk"} {
+	for _, hostname := range []string{"https://127.0.0.1:" + port + "/", " 127.0.0.1:" + port + " ",
+		"HTTPS://127.0.0.1:" + port + "/sdk"} {
 		r.Unchanged(guest, golden(`hostname: "`+hostname+`"`))
 	}
-	require.NotContains(t, r.Refused(guest, golden(`hostname: "https://me:hunter2@127.0.0.1"`), "hostname").Text, "hunter2")
+	require.NotContains(t, r.Refused(guest, golden(`hostname: "https://me:hunter2@127.0.0.1"`), "hostname").Text,
+		"hunter2")
 }

@@ -15,7 +15,8 @@ import (
 func TestCardsStayDownUntilTheGuestIsCustomized(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, `{name: base, `+cloned+`networks: [{start_connected: false}]}`)
-	const task = `template: base, state: poweredon, networks: [{ip: 10.0.0.5/24, start_connected: true, connected: true}]`
+	const task = `template: base, state: poweredon, networks: [{ip: 10.0.0.5/24, start_connected: true, ` +
+		`connected: true}]`
 	r.Lab.SetGuest("web", lab.Guest{Delay: time.Hour})
 	r.Converge(guest, web(task))
 	require.False(t, r.VM("web").NICs()[0].Connectable.Connected, "it is on the network under the template's address")
@@ -35,27 +36,38 @@ func TestAddressesGoOnTopOfAStoredSpecification(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, `{name: win, `+cloned+`guest_id: windows2019srv_64Guest}`)
 	store := func(name string, computer types.BaseCustomizationName, ip types.BaseCustomizationIpGenerator) {
-		adapter := types.CustomizationIPSettings{Ip: ip, SubnetMask: "255.255.255.0", Gateway: []string{"10.0.0.1"}, DnsServerList: []string{"10.0.0.2"}, DnsDomain: "lab.example"}
-		require.NoError(t, object.NewCustomizationSpecManager(r.Admin).CreateCustomizationSpec(t.Context(), types.CustomizationSpecItem{
-			Info: types.CustomizationSpecInfo{Name: name, Type: "Windows"},
-			Spec: types.CustomizationSpec{
-				Identity:      &types.CustomizationSysprep{UserData: types.CustomizationUserData{FullName: "a", OrgName: "b", ComputerName: computer}},
-				NicSettingMap: []types.CustomizationAdapterMapping{{Adapter: adapter}},
-			},
-		}))
+		adapter := types.CustomizationIPSettings{
+			Ip: ip, SubnetMask: "255.255.255.0", Gateway: []string{"10.0.0.1"}, DnsServerList: []string{"10.0.0.2"},
+			DnsDomain: "lab.example",
+		}
+		require.NoError(t, object.NewCustomizationSpecManager(r.Admin).CreateCustomizationSpec(t.Context(),
+			types.CustomizationSpecItem{
+				Info: types.CustomizationSpecInfo{Name: name, Type: "Windows"},
+				Spec: types.CustomizationSpec{
+					Identity: &types.CustomizationSysprep{
+						UserData: types.CustomizationUserData{FullName: "a", OrgName: "b", ComputerName: computer},
+					},
+					NicSettingMap: []types.CustomizationAdapterMapping{{Adapter: adapter}},
+				},
+			}))
 	}
 	store("asks", &types.CustomizationVirtualMachineName{}, &types.CustomizationUnknownIpGenerator{})
 	store("fixed", &types.CustomizationVirtualMachineName{}, &types.CustomizationFixedIp{IpAddress: "10.0.0.9"})
 	store("nameless", &types.CustomizationUnknownName{}, &types.CustomizationDhcpIpGenerator{})
 	sent := func(task string) types.CustomizationIPSettings {
-		return rig.Sent[types.CustomizeVM_Task](r.Must(guest, `{template: win, `+task+`}`))[0].Spec.NicSettingMap[0].Adapter
+		return rig.Sent[types.CustomizeVM_Task](r.Must(guest,
+			`{template: win, `+task+`}`))[0].Spec.NicSettingMap[0].Adapter
 	}
 
 	adapter := sent(`name: a, customization_spec: asks, networks: [{ip: 10.0.0.5/24}]`)
-	require.Equal(t, []any{[]string{"10.0.0.1"}, []string{"10.0.0.2"}, "lab.example"}, []any{adapter.Gateway, adapter.DnsServerList, adapter.DnsDomain})
-	require.Empty(t, sent(`name: b, customization_spec: asks, networks: [{ip: 10.7.0.5/24}]`).Gateway, "the stored one is on another network")
-	require.Equal(t, []string{"10.0.0.3"}, sent(`name: c, customization_spec: fixed, customization: {dns_servers: 10.0.0.3}`).DnsServerList)
-	require.Equal(t, &types.CustomizationFixedIp{IpAddress: "10.0.0.9"}, sent(`name: d, customization_spec: fixed, networks: [{domain: other.example}]`).Ip)
+	require.Equal(t, []any{[]string{"10.0.0.1"}, []string{"10.0.0.2"}, "lab.example"},
+		[]any{adapter.Gateway, adapter.DnsServerList, adapter.DnsDomain})
+	require.Empty(t, sent(`name: b, customization_spec: asks, networks: [{ip: 10.7.0.5/24}]`).Gateway,
+		"the stored one is on another network")
+	require.Equal(t, []string{"10.0.0.3"},
+		sent(`name: c, customization_spec: fixed, customization: {dns_servers: 10.0.0.3}`).DnsServerList)
+	require.Equal(t, &types.CustomizationFixedIp{IpAddress: "10.0.0.9"},
+		sent(`name: d, customization_spec: fixed, networks: [{domain: other.example}]`).Ip)
 	r.Refused(guest, web(`template: win, customization_spec: nameless`), "leaves the guest's name")
 }
 

@@ -44,12 +44,15 @@ func requireData(r *rig.Rig, descriptor string) {
 func TestOnlyTheNamedDiskGrows(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Lab.ShuffleDevices(true)
-		r.Converge(guest, `{name: base, `+blank+`convert: thin, hardware: {scsi: lsilogic}, disk: [{size_gb: 1}, {size_gb: 2, controller_number: 1, unit_number: 0}, {size_gb: 3, scsi_controller: 2, unit_number: 0}]}`)
-		r.Converge(guest, web(`template: base, state: poweredon, disk: [{controller_number: 1, unit_number: 0, size: 5 GB}]`))
+		r.Converge(guest, `{name: base, `+blank+`convert: thin, hardware: {scsi: lsilogic}, disk: [{size_gb: 1}, `+
+			`{size_gb: 2, controller_number: 1, unit_number: 0}, {size_gb: 3, scsi_controller: 2, unit_number: 0}]}`)
+		r.Converge(guest,
+			web(`template: base, state: poweredon, disk: [{controller_number: 1, unit_number: 0, size: 5 GB}]`))
 		require.Equal(t, []string{"1 thin", "5 thin", "3 thin"}, r.VM("web").DiskShapes())
 
 		writeData(r, r.VM("web").Disks()[0].File)
-		require.Equal(t, []string{"disk[scsi0:0].size"}, r.Converge(disk, web(`disk: [{unit_number: 0, size_mb: "4096"}]`)).Paths())
+		require.Equal(t, []string{"disk[scsi0:0].size"},
+			r.Converge(disk, web(`disk: [{unit_number: 0, size_mb: "4096"}]`)).Paths())
 		require.Equal(t, []string{"4 thin", "5 thin", "3 thin"}, r.VM("web").DiskShapes())
 		require.Len(t, rig.Devices[*types.VirtualLsiLogicController](r.VM("web")), 3)
 		requireData(r, r.VM("web").Disks()[0].File)
@@ -85,9 +88,11 @@ func TestConversionInPlace(t *testing.T) {
 
 func TestModesSharingAndLimits(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
-		r.Converge(guest, web(blank+`disk: [{size_gb: 1, disk_mode: independent_persistent}, {size_gb: 1, controller_type: ide, unit_number: 1},
+		r.Converge(guest, web(blank+
+			`disk: [{size_gb: 1, disk_mode: independent_persistent}, {size_gb: 1, controller_type: ide, unit_number: 1},
 			{size_gb: 1, controller_number: 1, unit_number: 0, sharing: true, bus_sharing: physicalSharing}]`))
-		r.Converge(disk, web(`disk: [{unit_number: 0, disk_mode: persistent, iolimit: {limit: 500, shares: {level_value: 300}}}]`))
+		r.Converge(disk,
+			web(`disk: [{unit_number: 0, disk_mode: persistent, iolimit: {limit: 500, shares: {level_value: 300}}}]`))
 		disks := r.VM("web").Disks()
 		require.Equal(t, "persistent", disks[0].Backing.(*types.VirtualDiskFlatVer2BackingInfo).DiskMode)
 		require.EqualValues(t, 500, *disks[0].StorageIOAllocation.Limit)
@@ -107,8 +112,10 @@ func TestOneDiskIsOneDisk(t *testing.T) {
 		r.Converge(guest, web(cloned+`disk: [`+withData+`, size_gb: 2}]`))
 		uuid := path.Base(rig.Named[mo.Datastore](r, "Fast SSD 1").Summary.Url)
 		unchanged := func() {
-			for _, spelling := range []string{dataDisk, "/vmfs/volumes/Fast SSD 1/my disks/data 1.vmdk", "/vmfs/volumes/" + uuid + "/my disks/data 1.vmdk", "[" + uuid + "]my disks//data 1.vmdk"} {
-				r.Unchanged(disk, web(`disk: [{filename: "`+spelling+`", size_gb: 2, type: thin}, {size_gb: 8, type: eagerzeroedthick}]`))
+			for _, spelling := range []string{dataDisk, "/vmfs/volumes/Fast SSD 1/my disks/data 1.vmdk",
+				"/vmfs/volumes/" + uuid + "/my disks/data 1.vmdk", "[" + uuid + "]my disks//data 1.vmdk"} {
+				r.Unchanged(disk, web(`disk: [{filename: "`+spelling+
+					`", size_gb: 2, type: thin}, {size_gb: 8, type: eagerzeroedthick}]`))
 			}
 		}
 		unchanged()
@@ -136,7 +143,8 @@ func TestDisksOutliveTheirVMs(t *testing.T) {
 		r.Refused(disk, onData+`size_gb: 2}`, `VM "web"`)
 		r.Refused(disk, web(`disk: [{unit_number: 2, state: absent, destroy: true}]`), `VM "borrower"`)
 
-		require.ElementsMatch(t, []any{dataDisk, beside, disks[2].File}, r.Converge(guest, web(`state: absent`)).Get("kept_disks"))
+		require.ElementsMatch(t, []any{dataDisk, beside, disks[2].File},
+			r.Converge(guest, web(`state: absent`)).Get("kept_disks"))
 		requireData(r, dataDisk)
 		require.True(t, r.HasFile(beside) && r.HasFile(disks[2].File))
 		require.False(t, r.HasFile(disks[0].File) || r.HasFile(disks[1].File))
@@ -148,7 +156,8 @@ func TestRemovedDiskIsOnlyDetached(t *testing.T) {
 		r.Must(guest, web(running+`disk: [{}, {size_gb: 1}]`))
 		file := r.VM("web").Disks()[1].File
 		writeData(r, file)
-		require.Equal(t, []any{file}, r.Converge(disk, web(`disk: [{unit_number: 1, state: absent}]`)).Get("kept_disks"))
+		require.Equal(t, []any{file}, r.Converge(disk,
+			web(`disk: [{unit_number: 1, state: absent}]`)).Get("kept_disks"))
 		r.Converge(disk, web(`disk: [{unit_number: 1, size_gb: 2}]`))
 		require.NotEqual(t, file, r.VM("web").Disks()[1].File)
 		requireData(r, file)
@@ -165,7 +174,8 @@ func TestCopyOfADisk(t *testing.T) {
 		const source = "[datastore1] golden/golden.vmdk"
 		writeData(r, source)
 		result := r.Converge(disk, onData+`source: "`+source+`", size_gb: 9}`)
-		require.Equal(t, map[string]any{"path": dataDisk, "size_kb": float64(9 << 20), "type": result.Get("disk.type")}, result.Get("disk"))
+		require.Equal(t, map[string]any{"path": dataDisk, "size_kb": float64(9 << 20), "type": result.Get("disk.type")},
+			result.Get("disk"))
 		requireData(r, dataDisk)
 		r.Must(guest, web(blank+`disk: [`+withData+`}]`))
 		require.Equal(t, []string{"9 eagerzeroedthick"}, r.VM("web").DiskShapes())
@@ -188,18 +198,21 @@ func TestRetypedControllerIsPlannedToTheEnd(t *testing.T) {
 	r := vCenter(t)
 	r.Must(disk, onData+`size_gb: 1}`)
 	r.Must(guest, web(blank+`hardware: {scsi: lsilogic}, disk: [{size_gb: 1}]`))
-	result := r.Converge(guest, web(`hardware: {scsi: paravirtual}, disk: [`+withData+`, size_gb: 2}], boot_order: [disk]`))
+	result := r.Converge(guest,
+		web(`hardware: {scsi: paravirtual}, disk: [`+withData+`, size_gb: 2}], boot_order: [disk]`))
 	requireWarning(t, result, "driver")
 }
 
 func TestAttachingAnotherVMsDiskIsAWarning(t *testing.T) {
 	r := vCenter(t)
-	requireWarning(t, r.Converge(guest, web(blank+`disk: [{filename: "`+r.VM("golden").Disks()[0].File+`"}]`)), `VM "golden"`)
+	requireWarning(t, r.Converge(guest, web(blank+`disk: [{filename: "`+r.VM("golden").Disks()[0].File+`"}]`)),
+		`VM "golden"`)
 }
 
 func TestDefaultsOfCommunityVMwareMayBeSpeltOut(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, web(blank))
-	r.Converge(disk, web(`disk: [{size_mb: 10, controller_type: sata, unit_number: 1, bus_sharing: noSharing, cluster_disk: false, sharing: false, destroy: true}]`))
+	r.Converge(disk, web(`disk: [{size_mb: 10, controller_type: sata, unit_number: 1, bus_sharing: noSharing, `+
+		`cluster_disk: false, sharing: false, destroy: true}]`))
 	r.Refused(disk, web(`disk: [{unit_number: 1, cluster_disk: true}]`), "cluster_disk")
 }

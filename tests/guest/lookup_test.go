@@ -17,7 +17,8 @@ func TestDeleteStaysInItsDatacenter(t *testing.T) {
 	must(r.Lab.AddDatacenter("DC0 B"))
 	r.Must(guest, web(cloned))
 	r.Unchanged(guest, web(`datacenter: DC0 B, state: absent`))
-	requireWarning(t, r.Unchanged(guest, `{datacenter: DC0 B, state: absent, moid: `+r.VM("web").Self.Value+`}`), "left alone")
+	requireWarning(t, r.Unchanged(guest, `{datacenter: DC0 B, state: absent, moid: `+r.VM("web").Self.Value+`}`),
+		"left alone")
 	r.Refused(guest, web(`datacenter: DC, state: absent`), `no datacenter "DC"`)
 	requireWarning(t, r.Unchanged(guest, web(`folder: typo, state: absent`)), `no folder "typo"`)
 	require.True(t, r.HasVM("web"))
@@ -40,7 +41,8 @@ func TestNamesakesAreAmbiguous(t *testing.T) {
 	require.Equal(t, "a/b", r.Unchanged(guest, web(`name_match: last`)).Get("instance.annotation"))
 	for _, folder := range []string{"/DC0/vm/a/b", "DC0/vm/a/b/", "/vm/a/b", "/a/b", "a/b"} {
 		for _, datacenter := range []string{"", "datacenter: DC0, "} {
-			require.Equal(t, "/DC0/vm/a/b", r.Unchanged(guest, web(datacenter+`folder: `+folder)).Get("instance.hw_folder"))
+			require.Equal(t, "/DC0/vm/a/b", r.Unchanged(guest,
+				web(datacenter+`folder: `+folder)).Get("instance.hw_folder"))
 		}
 	}
 	r.Refused(guest, web(`folder: b, state: poweredon`), `no folder "b"`)
@@ -50,7 +52,9 @@ func TestNamesAreText(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		names := []string{"web (a)", "web[1]", "web*", "web1", "café", "a/b", "a%2fb", "50%", `a\b`}
 		for _, name := range names {
-			r.Converge(guest, map[string]any{"name": name, "template": "golden", "datastore": "Fast SSD 1", "annotation": name, "convert": "thin"})
+			r.Converge(guest, map[string]any{
+				"name": name, "template": "golden", "datastore": "Fast SSD 1", "annotation": name, "convert": "thin",
+			})
 		}
 		for _, name := range names {
 			require.Equal(t, name, r.VM(name).Config.Annotation)
@@ -68,7 +72,8 @@ func TestRenameByID(t *testing.T) {
 		r.Must(guest, web(running))
 		r.Must(guest, web(`state: poweredoff`))
 		vm := r.VM("web")
-		for i, id := range []string{"moid: " + vm.Self.Value, "uuid: " + strings.ToUpper(vm.Config.Uuid), "use_instance_uuid: true, uuid: " + vm.Config.InstanceUuid} {
+		for i, id := range []string{"moid: " + vm.Self.Value, "uuid: " + strings.ToUpper(vm.Config.Uuid),
+			"use_instance_uuid: true, uuid: " + vm.Config.InstanceUuid} {
 			name := fmt.Sprintf("50%% a/b %d", i)
 			require.Equal(t, []string{"name"}, r.Converge(guest, `{name: "`+name+`", `+id+`}`).Paths())
 			require.Equal(t, vm.Self, r.VM(name).Self)
@@ -83,8 +88,10 @@ func TestUnchangedVMCostsFewRequests(t *testing.T) {
 	t.Parallel()
 	r := rig.New(t, lab.Options{VMs: 1500})
 	must(r.Lab.AddDistributedNetwork("DVS0", "app"))
-	task := web(running + `hardware: {num_cpus: 2, version: latest}, disk: [{size_gb: 8}, {size_gb: 1}, {size_gb: 1, datastore: pod1}, {size_gb: 1, type: thin}],
-		networks: [{name: VM Network}, {name: app}, {name: app, dvswitch_name: DVS0}, {name: VM Network}], permissions: [{principal: 'LAB\ops', role: ReadOnly}]`)
+	task := web(running + `hardware: {num_cpus: 2, version: latest}, disk: [{size_gb: 8}, {size_gb: 1}, ` +
+		`{size_gb: 1, datastore: pod1}, {size_gb: 1, type: thin}],
+		networks: [{name: VM Network}, {name: app}, {name: app, dvswitch_name: DVS0}, {name: VM Network}],
+			permissions: [{principal: 'LAB\ops', role: ReadOnly}]`)
 	r.Must(guest, task)
 	require.LessOrEqual(t, len(r.Unchanged(guest, task).Requests), 10)
 	require.LessOrEqual(t, len(r.Unchanged(guest, `{name: vm0750}`).Requests), 6)
@@ -150,8 +157,10 @@ func TestBadInputIsRefusedBeforeAnyWrite(t *testing.T) {
 func TestLoneHostNamesTheAlternative(t *testing.T) {
 	rig.OnEach(t, func(_ *testing.T, r *rig.Rig) {
 		for options, text := range map[string]string{
-			`customization: {hostname: a}`: "cloud_init", `networks: [{ip: 10.0.0.2/24}]`: "cloud_init", `is_template: true`: "Keep the VM off",
-			`customvalues: {a: b}`: "annotation", `vapp_properties: [{id: a}]`: "ovf_properties", `tpm: true`: "tpm", `snapshot_src: a`: "full copy",
+			`customization: {hostname: a}`: "cloud_init", `networks: [{ip: 10.0.0.2/24}]`: "cloud_init",
+			`is_template: true`:    "Keep the VM off",
+			`customvalues: {a: b}`: "annotation", `vapp_properties: [{id: a}]`: "ovf_properties", `tpm: true`: "tpm",
+			`snapshot_src: a`: "full copy",
 		} {
 			r.Refused(guest, web(cloned+options), "needs vCenter", text)
 		}

@@ -26,7 +26,9 @@ func TestTenCardsKeepTheirOrder(t *testing.T) {
 			must(r.Lab.AddStandardNetwork(name))
 			entries = append(entries, map[string]any{"name": name})
 		}
-		r.Converge(guest, map[string]any{"name": "web", "template": "golden", "state": "poweredon", "networks": entries})
+		r.Converge(guest, map[string]any{
+			"name": "web", "template": "golden", "state": "poweredon", "networks": entries,
+		})
 		for i, card := range r.VM("web").NICs() {
 			require.Equal(t, names[i], networkOf(card))
 		}
@@ -41,7 +43,8 @@ func TestOtherCardsAreLeftAlone(t *testing.T) {
 	r.Converge(guest, web(running+`networks: [{name: app}, {name: VM Network}, {name: app}]`))
 	before := r.VM("web").NICs()
 	r.Converge(guest, web(`networks: [{mac: "`+strings.ToUpper(before[1].MacAddress)+`", state: absent}]`))
-	r.Converge(guest, web(`networks: [{slot: 5, name: segment, mac: 00-50-56-00-00-05}, {slot: 2, allow_guest_control: false, connected: false}]`))
+	r.Converge(guest, web(`networks: [{slot: 5, name: segment, mac: 00-50-56-00-00-05}, `+
+		`{slot: 2, allow_guest_control: false, connected: false}]`))
 	after := r.VM("web").NICs()
 	require.Equal(t, before[0], after[0])
 	require.Equal(t, before[2].Backing, after[1].Backing, "it keeps its port")
@@ -81,7 +84,8 @@ func TestNetworkNamesakes(t *testing.T) {
 
 func sixAddressedCards() (options string) {
 	for i := range 6 {
-		options += fmt.Sprintf(`{name: VM Network, ip: 10.0.%d.5, netmask: 255.255.255.0, ipv6: "2001:db8:%d::5/64"}, `, i, i+1)
+		options += fmt.Sprintf(`{name: VM Network, ip: 10.0.%d.5, netmask: 255.255.255.0, ipv6: "2001:db8:%d::5/64"}, `,
+			i, i+1)
 	}
 	return `wait_for_customization: true, wait_for_ip_address: true, networks: [` + options + `], `
 }
@@ -104,7 +108,8 @@ func TestEachAddressReachesItsCard(t *testing.T) {
 	r := vCenter(t)
 	r.Lab.ShuffleDevices(true)
 	r.Lab.SetGuest("web", lab.Guest{Delay: 150 * time.Millisecond})
-	require.Equal(t, "10.0.0.5", r.Converge(guest, web(cloned+sixAddressedCards()+`customization: {dns_servers: "10.0.0.1, 10.0.0.2"}`)).Get("instance.ipv4"))
+	require.Equal(t, "10.0.0.5", r.Converge(guest,
+		web(cloned+sixAddressedCards()+`customization: {dns_servers: "10.0.0.1, 10.0.0.2"}`)).Get("instance.ipv4"))
 	requireAddressPerCard(t, r)
 	require.Equal(t, 1, boots(r))
 }
@@ -121,7 +126,8 @@ func TestExistingVMIsCustomizedOncePerChange(t *testing.T) {
 
 	// The success of the run before must not end this run's wait.
 	r.Lab.SetGuest("web", lab.Guest{CustomizationError: "perl is missing", Delay: 100 * time.Millisecond})
-	result := r.Run(guest, web(sixAddressedCards()+`allow_power_cycling: true, customization: {existing_vm: true, hostname: b}`))
+	result := r.Run(guest,
+		web(sixAddressedCards()+`allow_power_cycling: true, customization: {existing_vm: true, hostname: b}`))
 	require.True(t, result.Failed && result.Changed)
 	require.Contains(t, result.Msg, "perl is missing")
 }
@@ -130,8 +136,10 @@ func TestWindowsAndStoredSpecifications(t *testing.T) {
 	r := vCenter(t)
 	r.Must(guest, `{name: win, `+cloned+`guest_id: windows2019srv_64Guest}`)
 	const windows = `template: win, wait_for_customization: true, `
-	result := r.Converge(guest, `{name: a very long windows name, `+windows+`networks: [{ip: 10.0.0.5/24, gateway: 10.0.0.1}], customization: {password: s3cret-1, autologon: true,
-		joindomain: lab.example, domainadmin: s3cret-admin, domainadminpassword: s3cret-2, productid: s3cret-3, runonce: [s3cret-command], dns_servers: [10.0.0.2], timezone: 110}}`)
+	result := r.Converge(guest, `{name: a very long windows name, `+windows+
+		`networks: [{ip: 10.0.0.5/24, gateway: 10.0.0.1}], customization: {password: s3cret-1, autologon: true,
+		joindomain: lab.example, domainadmin: s3cret-admin, domainadminpassword: s3cret-2,
+			productid: s3cret-3, runonce: [s3cret-command], dns_servers: [10.0.0.2], timezone: 110}}`)
 	require.NotContains(t, result.Text, "s3cret")
 	spec := rig.Sent[types.CustomizeVM_Task](result)[0].Spec
 	sysprep := spec.Identity.(*types.CustomizationSysprep)
@@ -145,7 +153,8 @@ func TestWindowsAndStoredSpecifications(t *testing.T) {
 	r.Refused(guest, web(windows+`customization_spec: linux-dhcp`), "another family")
 	r.Refused(guest, web(cloned+`customization_spec: nope`), `none called "nope"`)
 	r.Refused(guest, web(blank+`customization: {hostname: a}`), "blank VM")
-	result = r.Converge(guest, web(running+`customization_spec: linux-dhcp, networks: [{ip: 10.1.0.5/16}, {name: VM Network}]`))
+	result = r.Converge(guest,
+		web(running+`customization_spec: linux-dhcp, networks: [{ip: 10.1.0.5/16}, {name: VM Network}]`))
 	require.Equal(t, "10.1.0.5", result.Get("instance.ipv4"))
 }
 

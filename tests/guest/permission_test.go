@@ -20,12 +20,14 @@ func roles(r *rig.Rig) map[string]int32 {
 
 func TestSpellingsOfAPrincipalAreOne(t *testing.T) {
 	r := vCenter(t)
-	r.Converge(guest, web(cloned+`permissions: [{principal: ops@lab.example, role: Read-only}, {group: 'lab\DEVS', role: Administrator}, {principal: backup@lab, role: noaccess}]`))
+	r.Converge(guest, web(cloned+`permissions: [{principal: ops@lab.example, role: Read-only}, `+
+		`{group: 'lab\DEVS', role: Administrator}, {principal: backup@lab, role: noaccess}]`))
 	require.Equal(t, map[string]int32{`LAB\ops`: -2, `LAB\devs`: -1, `LAB\backup`: -5}, roles(r))
 	for _, spelling := range []string{`LAB\ops`, `lab\OPS`, `ops@LAB`, `lab.example\ops`} {
 		r.Unchanged(guest, web(`permissions: [{principal: '`+spelling+`', role: ReadOnly}]`))
 	}
-	r.Refused(guest, web(`permissions: [{principal: ops@lab.example, role: Admin}, {principal: 'LAB\ops', role: ReadOnly}]`), "listed twice")
+	r.Refused(guest, web(`permissions: [{principal: ops@lab.example, role: Admin}, `+
+		`{principal: 'LAB\ops', role: ReadOnly}]`), "listed twice")
 	r.Refused(guest, web(`permissions: [{principal: 'LAB\devs', role: Admin}]`), "whether it is a group")
 
 	require.Len(t, r.Converge(guest, web(`permissions: [{principal: ops@lab.example, recursive: false}]`)).Writes(), 1)
@@ -38,7 +40,8 @@ func TestSpellingsOfAPrincipalAreOne(t *testing.T) {
 func TestPermissionsAndAutostartOnALoneHost(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Refused(guest, web(cloned+`autostart: {order: 5}`), "can have no gap")
-		r.Converge(guest, web(cloned+`permissions: [{principal: ops, role: ReadOnly}], autostart: {order: 1, start_delay: 0, stop_action: guest_shutdown}`))
+		r.Converge(guest, web(cloned+`permissions: [{principal: ops, role: ReadOnly}], `+
+			`autostart: {order: 1, start_delay: 0, stop_action: guest_shutdown}`))
 		require.Equal(t, map[string]int32{"ops": -2}, roles(r))
 		list := rig.All[mo.HostSystem](r)[0].Config.AutoStart
 		require.True(t, *list.Defaults.Enabled)

@@ -34,15 +34,18 @@ func some(choices map[string][]any) *rapid.Generator[options] {
 
 func drawTask(t *rapid.T) options {
 	task := some(map[string][]any{
-		"annotation": {"", "a", "b\n|\"c"}, "state": {"present", "poweredon", "poweredoff"}, "allow_power_cycling": {true, true, false},
-		"advanced_settings": {options{"guestinfo.a": 1}, options{"GuestInfo.A": ""}, options{"guestinfo.b": true}},
+		"annotation": {"", "a", "b\n|\"c"}, "state": {"present", "poweredon", "poweredoff"},
+		"allow_power_cycling": {true, true, false},
+		"advanced_settings":   {options{"guestinfo.a": 1}, options{"GuestInfo.A": ""}, options{"guestinfo.b": true}},
 	}).Draw(t, "task")
 	task["hardware"] = some(map[string][]any{
-		"num_cpus": {1, 2, 4}, "memory_mb": {512, 1024, 2048}, "hotadd_cpu": {true, false}, "hotadd_memory": {true, false}, "cpu_limit": {-1, 500},
+		"num_cpus": {1, 2, 4}, "memory_mb": {512, 1024, 2048}, "hotadd_cpu": {true, false},
+		"hotadd_memory": {true, false}, "cpu_limit": {-1, 500},
 		"scsi": {"paravirtual", "lsilogic"},
 	}).Draw(t, "hardware")
 	disks := rapid.SliceOfN(some(map[string][]any{
-		"type": {"thick", "eagerzeroedthick", "thin"}, "unit_number": {0, 1, 3}, "disk_mode": {"persistent", "independent_persistent"},
+		"type": {"thick", "eagerzeroedthick", "thin"}, "unit_number": {0, 1, 3},
+		"disk_mode": {"persistent", "independent_persistent"},
 	}), 0, 3).Draw(t, "disks")
 	for _, disk := range disks {
 		disk["size_gb"] = rapid.IntRange(1, 3).Draw(t, "size")
@@ -51,7 +54,8 @@ func drawTask(t *rapid.T) options {
 			disk["state"] = rapid.SampledFrom([]any{nil, nil, "absent"}).Draw(t, "disk state")
 		}
 	}
-	cards := rapid.SliceOfN(some(map[string][]any{"slot": {0, 1, 4}, "device_type": {"vmxnet3", "e1000e"}, "start_connected": {true, false}}), 0, 3).Draw(t, "cards")
+	cards := rapid.SliceOfN(some(map[string][]any{"slot": {0, 1, 4}, "device_type": {"vmxnet3", "e1000e"},
+		"start_connected": {true, false}}), 0, 3).Draw(t, "cards")
 	for _, card := range cards {
 		if card["name"] = rapid.SampledFrom([]any{"VM Network", "other"}).Draw(t, "network"); card["slot"] != nil {
 			card["state"] = rapid.SampledFrom([]any{nil, nil, "absent"}).Draw(t, "card state")
@@ -65,13 +69,18 @@ func drawTask(t *rapid.T) options {
 func facets(vm rig.VM) map[string]any {
 	config := vm.Config
 	all := map[string]any{
-		"annotation": config.Annotation, "state": vm.Running(), "hardware.num_cpus": config.Hardware.NumCPU, "hardware.memory_mb": config.Hardware.MemoryMB,
-		"hardware.hotadd_cpu": *config.CpuHotAddEnabled, "hardware.hotadd_memory": *config.MemoryHotAddEnabled, "hardware.cpu_limit": *config.CpuAllocation.Limit,
-		"advanced_settings[guestinfo.a]": vm.Setting("guestinfo.a"), "advanced_settings[guestinfo.b]": vm.Setting("guestinfo.b"), "firmware": config.Firmware,
+		"annotation": config.Annotation, "state": vm.Running(), "hardware.num_cpus": config.Hardware.NumCPU,
+		"hardware.memory_mb":  config.Hardware.MemoryMB,
+		"hardware.hotadd_cpu": *config.CpuHotAddEnabled, "hardware.hotadd_memory": *config.MemoryHotAddEnabled,
+		"hardware.cpu_limit":             *config.CpuAllocation.Limit,
+		"advanced_settings[guestinfo.a]": vm.Setting("guestinfo.a"),
+		"advanced_settings[guestinfo.b]": vm.Setting("guestinfo.b"), "firmware": config.Firmware,
 	}
 	for _, disk := range vm.Disks() {
 		bus := map[int32]string{1000: "scsi", 15000: "sata", 31000: "nvme"}[disk.ControllerKey]
-		all[fmt.Sprintf("disk[%s0:%d]", bus, *disk.UnitNumber)] = []any{disk.File, disk.GiB, disk.Format, disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo).DiskMode}
+		all[fmt.Sprintf("disk[%s0:%d]", bus, *disk.UnitNumber)] = []any{
+			disk.File, disk.GiB, disk.Format, disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo).DiskMode,
+		}
 	}
 	for _, card := range vm.NICs() {
 		all[fmt.Sprintf("networks[%d]", card.Key-4000)] = []any{networkOf(card), card.Connectable.StartConnected}
@@ -122,7 +131,8 @@ func checkTask(t *testing.T, r *rig.Rig, task options) bool {
 	after := facets(r.VM("web"))
 	for _, side := range []map[string]any{before, after} {
 		for path := range side {
-			if !slices.ContainsFunc(result.Paths(), func(changed string) bool { return strings.HasPrefix(strings.ToLower(changed), path) }) {
+			if !slices.ContainsFunc(result.Paths(),
+				func(changed string) bool { return strings.HasPrefix(strings.ToLower(changed), path) }) {
 				require.Equal(t, before[path], after[path], "%s changed unreported", path)
 			}
 		}

@@ -47,7 +47,9 @@ func TestSpaceEfficientSparseDiskIsClonedThin(t *testing.T) {
 	distortDevices(r, "golden", func(devices []types.BaseVirtualDevice) {
 		for _, device := range devices {
 			if flat, ok := device.GetVirtualDevice().Backing.(*types.VirtualDiskFlatVer2BackingInfo); ok {
-				device.GetVirtualDevice().Backing = &types.VirtualDiskSeSparseBackingInfo{VirtualDeviceFileBackingInfo: flat.VirtualDeviceFileBackingInfo, DiskMode: flat.DiskMode}
+				device.GetVirtualDevice().Backing = &types.VirtualDiskSeSparseBackingInfo{
+					VirtualDeviceFileBackingInfo: flat.VirtualDeviceFileBackingInfo, DiskMode: flat.DiskMode,
+				}
 			}
 		}
 	})
@@ -62,7 +64,9 @@ func TestRawDeviceIsLeftAlone(t *testing.T) {
 		for _, device := range devices {
 			if d := device.GetVirtualDevice(); d.Key == 2001 {
 				file := d.Backing.(*types.VirtualDiskFlatVer2BackingInfo).VirtualDeviceFileBackingInfo
-				d.Backing = &types.VirtualDiskRawDiskMappingVer1BackingInfo{VirtualDeviceFileBackingInfo: file, DiskMode: "independent_persistent"}
+				d.Backing = &types.VirtualDiskRawDiskMappingVer1BackingInfo{
+					VirtualDeviceFileBackingInfo: file, DiskMode: "independent_persistent",
+				}
 			}
 		}
 	})
@@ -79,14 +83,16 @@ func TestSRIOVCardsStandApart(t *testing.T) {
 	made := r.Must(guest, web(cloned+`networks: [{}, {name: VM Network}]`))
 	distortDevices(r, "web", func(devices []types.BaseVirtualDevice) {
 		for i, device := range devices {
-			if card, ok := device.(*types.VirtualVmxnet3); ok && card.MacAddress == made.Get("instance.hw_eth1.macaddress") {
+			if card, ok := device.(*types.VirtualVmxnet3); ok &&
+				card.MacAddress == made.Get("instance.hw_eth1.macaddress") {
 				card.Key, card.UnitNumber = 13000, new(int32(45))
 				devices[i] = &types.VirtualSriovEthernetCard{VirtualEthernetCard: card.VirtualEthernetCard}
 			}
 		}
 	})
 	r.Unchanged(guest, web(cards+`]`))
-	require.Equal(t, []string{"networks[1].name", "networks[1].device_type"}, r.DryRun(guest, web(cards+`, {name: VM Network}]`)).Paths())
+	require.Equal(t, []string{"networks[1].name", "networks[1].device_type"},
+		r.DryRun(guest, web(cards+`, {name: VM Network}]`)).Paths())
 	r.Refused(guest, web(`networks: [{name: VM Network, device_type: sriov, slot: 3}]`), "networks[0].slot")
 }
 
@@ -119,7 +125,8 @@ func TestCloneStaysOnADatastoreThatOnlyItsSourcesHostHas(t *testing.T) {
 	r.Lab.Distort(func(object *types.ObjectContent) {
 		for i, p := range object.PropSet {
 			if stores, ok := p.Val.(types.ArrayOfManagedObjectReference); ok && object.Obj == other {
-				stores.ManagedObjectReference = slices.DeleteFunc(stores.ManagedObjectReference, func(ref types.ManagedObjectReference) bool { return ref == local })
+				stores.ManagedObjectReference = slices.DeleteFunc(stores.ManagedObjectReference,
+					func(ref types.ManagedObjectReference) bool { return ref == local })
 				object.PropSet[i].Val = stores
 			}
 		}

@@ -40,7 +40,8 @@ func TestScope(t *testing.T) {
 	for _, folder := range []string{"a/b", "ab", "empty"} {
 		r.Must("vsphere_folder", `{path: /DC0/vm/`+folder+`}`)
 	}
-	r.Must("esxi_fleet", `{parallel: 1, defaults: {template: golden}, guests: [{name: web, folder: a}, {name: web, folder: a/b}, {name: db, folder: ab}]}`)
+	r.Must("esxi_fleet", `{parallel: 1, defaults: {template: golden}, guests: [{name: web, folder: a}, `+
+		`{name: web, folder: a/b}, {name: db, folder: ab}]}`)
 
 	assert.Equal(t, []string{"/DC0/vm/a/web", "/DC0/vm/a/b/web"}, paths(r.Unchanged(module, `{folder: a}`)))
 	assert.Equal(t, []string{"/DC0/vm/a/web"}, paths(r.Unchanged(module, `{folder: a, name: web}`)))
@@ -65,7 +66,10 @@ func TestBrokenVMsCostAWarning(t *testing.T) {
 	r := start(t, lab.Options{VMs: 3})
 	require.NoError(t, r.Lab.Orphan("vm0000"))
 	doomed := r.VM("vm0001").Self
-	r.Lab.Inject(lab.Fault{Method: "RetrievePropertiesEx", Nth: 2, Before: func() { r.Await(object.NewVirtualMachine(r.Admin, doomed).Destroy(t.Context())) }})
+	r.Lab.Inject(lab.Fault{
+		Method: "RetrievePropertiesEx", Nth: 2,
+		Before: func() { r.Await(object.NewVirtualMachine(r.Admin, doomed).Destroy(t.Context())) },
+	})
 	result := r.Must(module, `{}`)
 	assert.Len(t, paths(result), 4)
 	assert.Contains(t, paths(result), "/DC0/vm/vm0002")
@@ -102,7 +106,8 @@ func TestRequestsDoNotGrowWithEachVM(t *testing.T) {
 func TestSeesWhatADryRunForesaw(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must("esxi_fleet", `{defaults: {template: golden}, guests: [{name: old}, {name: grown}]}`)
-		const task = `{guests: [{name: old, state: absent}, {name: grown, hardware: {num_cpus: 2}}, {name: new, template: golden, disk: [{}, {size_gb: 1}]}]}`
+		const task = `{guests: [{name: old, state: absent}, {name: grown, hardware: {num_cpus: 2}}, ` +
+			`{name: new, template: golden, disk: [{}, {size_gb: 1}]}]}`
 		require.False(t, r.Rehearse("esxi_fleet", task).Failed)
 		dry := r.Rehearse(module, `{}`)
 		assert.Empty(t, dry.Warnings)

@@ -42,35 +42,57 @@ func some(t *rapid.T, choices map[string][]any) options {
 func drawVM(t *rapid.T, r *rig.Rig) options {
 	vm := some(t, map[string][]any{
 		"annotation": {"two\nlines", `50% "of" a|b`}, "state": {"poweredon"}, "resource_pool": {"outer", "outer/inner"},
-		"boot_order": {[]any{"network", "disk"}}, "permissions": {[]any{options{"principal": r.Vars["USER"], "role": "ReadOnly", "recursive": false}}},
-		"advanced_settings": {options{"guestinfo.role": "a b", "disk.EnableUUID": true}, options{"guestinfo.userdata": marker, "guestinfo.userdata.encoding": "base64"}},
-		"cdrom":             {[]any{options{"type": "none"}}, []any{options{"iso_path": "[datastore1] a b.iso", "controller_type": "sata", "controller_number": 1, "unit_number": 3}}},
+		"boot_order":  {[]any{"network", "disk"}},
+		"permissions": {[]any{options{"principal": r.Vars["USER"], "role": "ReadOnly", "recursive": false}}},
+		"advanced_settings": {
+			options{"guestinfo.role": "a b", "disk.EnableUUID": true},
+			options{"guestinfo.userdata": marker, "guestinfo.userdata.encoding": "base64"},
+		},
+		"cdrom": {
+			[]any{options{"type": "none"}}, []any{
+				options{
+					"iso_path": "[datastore1] a b.iso", "controller_type": "sata", "controller_number": 1,
+					"unit_number": 3,
+				},
+			},
+		},
 	})
 	vm["guest_id"] = rapid.SampledFrom([]string{"ubuntu64Guest", "windows2019srv_64Guest"}).Draw(t, "guest")
 	vm["datastore"] = rapid.SampledFrom([]string{"datastore1", "Fast SSD 1", "nfs1"}).Draw(t, "home")
 	if r.Mode == lab.VCenter {
-		maps.Copy(vm, some(t, map[string][]any{"folder": {"a"}, "customvalues": {options{"owner": "me"}}, "encryption": {options{"encrypted_vmotion": "required"}}}))
+		maps.Copy(vm, some(t, map[string][]any{
+			"folder": {"a"}, "customvalues": {options{"owner": "me"}},
+			"encryption": {options{"encrypted_vmotion": "required"}},
+		}))
 	} else {
-		maps.Copy(vm, some(t, map[string][]any{"autostart": {options{"order": 1, "stop_action": "guestShutdown"}, options{"start_delay": 5}}}))
+		maps.Copy(vm, some(t, map[string][]any{
+			"autostart": {options{"order": 1, "stop_action": "guestShutdown"}, options{"start_delay": 5}},
+		}))
 	}
 	hardware := some(t, map[string][]any{
-		"num_cpu_cores_per_socket": {1, 2}, "memory_mb": {516, 2048}, "hotadd_cpu": {true}, "hotadd_memory": {true}, "nested_virt": {true}, "version": {15, 19},
-		"cpu_limit": {4000}, "cpu_reservation": {100}, "cpu_shares": {123}, "mem_shares_level": {"high"}, "memory_reservation_lock": {true}, "boot_firmware": {"bios", "efi"},
+		"num_cpu_cores_per_socket": {1, 2}, "memory_mb": {516, 2048}, "hotadd_cpu": {true}, "hotadd_memory": {true},
+		"nested_virt": {true}, "version": {15, 19},
+		"cpu_limit": {4000}, "cpu_reservation": {100}, "cpu_shares": {123}, "mem_shares_level": {"high"},
+		"memory_reservation_lock": {true}, "boot_firmware": {"bios", "efi"},
 	})
-	hardware["num_cpus"], hardware["secure_boot"] = 2*rapid.IntRange(1, 3).Draw(t, "cpus"), hardware["boot_firmware"] == "efi"
+	hardware["num_cpus"], hardware["secure_boot"] = 2*rapid.IntRange(1, 3).Draw(t, "cpus"),
+		hardware["boot_firmware"] == "efi"
 	vm["hardware"], vm["disk"], vm["networks"] = hardware, drawDisks(t), drawCards(t, r)
 	return vm
 }
 
 func drawDisks(t *rapid.T) (disks []any) {
 	slots := []options{
-		{"unit_number": 0}, {"unit_number": 8}, {"controller_type": "lsilogicsas", "controller_number": 2, "unit_number": 1},
+		{"unit_number": 0}, {"unit_number": 8}, {
+			"controller_type": "lsilogicsas", "controller_number": 2, "unit_number": 1,
+		},
 		{"controller_type": "sata", "unit_number": 2}, {"controller_type": "nvme", "unit_number": 0},
 	}
 	for _, i := range rapid.SliceOfNDistinct(rapid.IntRange(0, len(slots)-1), 1, 3, rapid.ID).Draw(t, "disks") {
 		disk := some(t, map[string][]any{
-			"type": {"thin", "thick", "eagerzeroedthick"}, "datastore": {"datastore1", "Fast SSD 1"}, "disk_mode": {"independent_persistent"},
-			"iolimit": {options{"limit": 500}, options{"shares": options{"level_value": 700}}},
+			"type": {"thin", "thick", "eagerzeroedthick"}, "datastore": {"datastore1", "Fast SSD 1"},
+			"disk_mode": {"independent_persistent"},
+			"iolimit":   {options{"limit": 500}, options{"shares": options{"level_value": 700}}},
 		})
 		maps.Copy(disk, slots[i])
 		disk["size"] = rapid.SampledFrom([]string{"1gb", "300mb"}).Draw(t, "size")
@@ -86,7 +108,8 @@ func drawCards(t *rapid.T, r *rig.Rig) (cards []any) {
 	}
 	for _, slot := range rapid.SliceOfNDistinct(rapid.IntRange(0, 9), 1, 3, rapid.ID).Draw(t, "cards") {
 		card := some(t, map[string][]any{
-			"device_type": {"e1000", "e1000e"}, "start_connected": {false}, "wake_on_lan": {false}, "allow_guest_control": {false}, "mac": {fmt.Sprint("00:50:56:00:00:0", slot)},
+			"device_type": {"e1000", "e1000e"}, "start_connected": {false}, "wake_on_lan": {false},
+			"allow_guest_control": {false}, "mac": {fmt.Sprint("00:50:56:00:00:0", slot)},
 		})
 		card["slot"], card["name"] = slot, rapid.SampledFrom(networks).Draw(t, "network")
 		cards = append(cards, card)
@@ -113,19 +136,24 @@ func furnish(r *rig.Rig) {
 func shape(t testing.TB, vm rig.VM) string {
 	c := vm.Config
 	parts := []any{
-		c.GuestId, c.Annotation, c.Version, c.Firmware, c.Hardware.NumCPU, c.Hardware.NumCoresPerSocket, c.Hardware.MemoryMB, c.CpuAllocation, c.MemoryAllocation,
-		c.MigrateEncryption, c.Template, len(c.BootOptions.BootOrder), vm.Parent, vm.ParentVApp, vm.ResourcePool, len(vm.Permission), len(vm.CustomValue), vm.Setting("guestinfo.role"),
+		c.GuestId, c.Annotation, c.Version, c.Firmware, c.Hardware.NumCPU, c.Hardware.NumCoresPerSocket,
+		c.Hardware.MemoryMB, c.CpuAllocation, c.MemoryAllocation,
+		c.MigrateEncryption, c.Template, len(c.BootOptions.BootOrder), vm.Parent, vm.ParentVApp, vm.ResourcePool,
+		len(vm.Permission), len(vm.CustomValue), vm.Setting("guestinfo.role"),
 	}
-	for _, flag := range []*bool{c.CpuHotAddEnabled, c.MemoryHotAddEnabled, c.NestedHVEnabled, c.BootOptions.EfiSecureBootEnabled, c.MemoryReservationLockedToMax} {
+	for _, flag := range []*bool{c.CpuHotAddEnabled, c.MemoryHotAddEnabled, c.NestedHVEnabled,
+		c.BootOptions.EfiSecureBootEnabled, c.MemoryReservationLockedToMax} {
 		parts = append(parts, flag != nil && *flag)
 	}
 	for _, disk := range vm.Disks() {
 		backing := disk.Backing.(*types.VirtualDiskFlatVer2BackingInfo)
-		parts = append(parts, disk.Key, disk.CapacityInKB, disk.Format, backing.Datastore, backing.DiskMode, disk.StorageIOAllocation)
+		parts = append(parts, disk.Key, disk.CapacityInKB, disk.Format, backing.Datastore, backing.DiskMode,
+			disk.StorageIOAllocation)
 	}
 	for _, device := range rig.Devices[types.BaseVirtualEthernetCard](vm) {
 		card := device.GetVirtualEthernetCard()
-		parts = append(parts, fmt.Sprintf("%T %T", device, card.Backing), card.Key, card.Connectable.StartConnected, card.Connectable.AllowGuestControl, card.WakeOnLanEnabled)
+		parts = append(parts, fmt.Sprintf("%T %T", device, card.Backing), card.Key, card.Connectable.StartConnected,
+			card.Connectable.AllowGuestControl, card.WakeOnLanEnabled)
 	}
 	for _, drive := range rig.Devices[*types.VirtualCdrom](vm) {
 		parts = append(parts, drive.Key, drive.Backing)
@@ -144,7 +172,8 @@ func adopt(r *rig.Rig, name string) options {
 	vm := r.VM(name)
 	text, err := json.Marshal(spec)
 	require.NoError(r.T, err)
-	for _, own := range []string{vm.Config.Uuid, "00:50:56", "00:0c:29", "vmtools", "nvram", "pciBridge", "userdata", "plumb.", "moid"} {
+	for _, own := range []string{vm.Config.Uuid, "00:50:56", "00:0c:29", "vmtools", "nvram", "pciBridge", "userdata",
+		"plumb.", "moid"} {
 		require.NotContains(r.T, string(text), own)
 	}
 	require.NotContains(r.T, result.Text, marker)
@@ -168,7 +197,10 @@ func TestASpecSaysOKAndBuildsALikeVM(t *testing.T) {
 			require.NotContains(t, fmt.Sprint(adopt(r, name)), ".vmdk")
 			require.Equal(t, shape(r.T, r.VM(name)), shape(r.T, r.VM("like "+name)))
 			require.ElementsMatch(t, r.VM(name).Network, r.VM("like "+name).Network)
-			r.Must("esxi_fleet", options{"defaults": options{"state": "absent", "force": true}, "guests": []any{options{"name": name}, options{"name": "like " + name}}})
+			r.Must("esxi_fleet", options{
+				"defaults": options{"state": "absent", "force": true},
+				"guests":   []any{options{"name": name}, options{"name": "like " + name}},
+			})
 		})
 	})
 }
@@ -189,7 +221,8 @@ func TestTheSpecsOfAWholeServerAreAFleet(t *testing.T) {
 func TestASpecWithSnapshotsAndAForeignDisk(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must("esxi_disk", `{path: "[datastore1] shared/data.vmdk", size_gb: 1, type: eagerzeroedthick}`)
-		r.Must("esxi_guest", `{name: db, template: golden, disk: [{}, {filename: "[datastore1] shared/data.vmdk", sharing: true, disk_mode: independent_persistent}]}`)
+		r.Must("esxi_guest", `{name: db, template: golden, disk: [{}, `+
+			`{filename: "[datastore1] shared/data.vmdk", sharing: true, disk_mode: independent_persistent}]}`)
 		r.Must("esxi_snapshot", `{name: db, snapshot_name: before}`)
 		spec := fmt.Sprint(adopt(r, "db"))
 		assert.Equal(t, 1, strings.Count(spec, ".vmdk"), spec)

@@ -39,7 +39,8 @@ func machine(r *rig.Rig, name string) *object.VirtualMachine {
 }
 
 func moveTo(r *rig.Rig, folder string, vm *object.VirtualMachine) {
-	r.Await(object.NewFolder(r.Admin, rig.Named[mo.Folder](r, folder).Self).MoveInto(r.T.Context(), []types.ManagedObjectReference{vm.Reference()}))
+	r.Await(object.NewFolder(r.Admin, rig.Named[mo.Folder](r, folder).Self).MoveInto(r.T.Context(),
+		[]types.ManagedObjectReference{vm.Reference()}))
 }
 
 func TestHostHasTheAddressOfAVirtualNIC(t *testing.T) {
@@ -47,7 +48,9 @@ func TestHostHasTheAddressOfAVirtualNIC(t *testing.T) {
 	for _, mode := range rig.Modes {
 		r := rig.New(t, lab.Options{Mode: mode, VMs: 2})
 		r.Lab.SetGuest("vm0000", lab.Guest{DockerBridge: true})
-		r.Reconfigure("vm0000", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}}})
+		r.Reconfigure("vm0000", types.VirtualMachineConfigSpec{
+			ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}},
+		})
 		r.Await(machine(r, "vm0000").PowerOn(t.Context()))
 		hosts, result := list(r, "{}")
 		assert.Empty(t, result.Warnings)
@@ -105,7 +108,9 @@ func TestEveryVMGetsANameOfItsOwn(t *testing.T) {
 		ids = append(ids, vm.Reference().Value)
 	}
 	hosts, result := list(r, "{}")
-	assert.Subset(t, names(hosts), []string{"web_" + ids[0], "web_" + ids[1], "localhost_" + ids[2], "__ 7*7 __", "powered_off_" + ids[4]})
+	assert.Subset(t, names(hosts), []string{
+		"web_" + ids[0], "web_" + ids[1], "localhost_" + ids[2], "__ 7*7 __", "powered_off_" + ids[4],
+	})
 	assert.NotContains(t, hosts, "web")
 	assert.Equal(t, "web", hosts["web_"+ids[1]].Vars.Name)
 	require.Len(t, result.Warnings, 1)
@@ -141,8 +146,12 @@ func TestFiveThousandVMsTakeFewRequestsWhileOthersVanish(t *testing.T) {
 	assert.LessOrEqual(t, len(result.Requests), 20)
 
 	for page, name := range []string{"vm0001", "vm4998"} {
-		doomed := object.NewVirtualMachine(r.Admin, types.ManagedObjectReference{Type: "VirtualMachine", Value: hosts[name].Vars.MOID})
-		r.Lab.Inject(lab.Fault{Method: "ContinueRetrievePropertiesEx", Nth: page + 1, Before: func() { r.Await(doomed.Destroy(t.Context())) }})
+		doomed := object.NewVirtualMachine(r.Admin,
+			types.ManagedObjectReference{Type: "VirtualMachine", Value: hosts[name].Vars.MOID})
+		r.Lab.Inject(lab.Fault{
+			Method: "ContinueRetrievePropertiesEx", Nth: page + 1,
+			Before: func() { r.Await(doomed.Destroy(t.Context())) },
+		})
 	}
 	after, _ := list(r, "{}")
 	for i := range 5000 {

@@ -39,11 +39,16 @@ func system(id string) string {
 </ProductSection>
 <VirtualHardwareSection ovf:transport="com.vmware.guestInfo"><Info>Hardware</Info>
 <System><vssd:ElementName>Family</vssd:ElementName><vssd:InstanceID>0</vssd:InstanceID><vssd:VirtualSystemType>vmx-10</vssd:VirtualSystemType></System>
-` + Item("AllocationUnits", "hertz * 10^6", "ElementName", "CPU", "InstanceID", "1", "ResourceType", "3", "VirtualQuantity", "1") +
-		Item("AllocationUnits", "MegaBytes", "ElementName", "Memory", "InstanceID", "2", "ResourceType", "4", "VirtualQuantity", "512") +
-		Item("Address", "0", "ElementName", "SCSI", "InstanceID", "3", "ResourceSubType", "VirtualSCSI", "ResourceType", "6") +
-		Item("AddressOnParent", "0", "ElementName", "Disk", "HostResource", "ovf:/disk/disk1", "InstanceID", "4", "Parent", "3", "ResourceType", "17") +
-		Item("AutomaticAllocation", "true", "Connection", "nat", "ElementName", "NIC", "InstanceID", "5", "ResourceSubType", "VmxNet3", "ResourceType", "10") +
+` + Item("AllocationUnits", "hertz * 10^6", "ElementName", "CPU", "InstanceID", "1", "ResourceType", "3",
+		"VirtualQuantity", "1") +
+		Item("AllocationUnits", "MegaBytes", "ElementName", "Memory", "InstanceID", "2", "ResourceType", "4",
+			"VirtualQuantity", "512") +
+		Item("Address", "0", "ElementName", "SCSI", "InstanceID", "3", "ResourceSubType", "VirtualSCSI", "ResourceType",
+			"6") +
+		Item("AddressOnParent", "0", "ElementName", "Disk", "HostResource", "ovf:/disk/disk1", "InstanceID", "4",
+			"Parent", "3", "ResourceType", "17") +
+		Item("AutomaticAllocation", "true", "Connection", "nat", "ElementName", "NIC", "InstanceID", "5",
+			"ResourceSubType", "VmxNet3", "ResourceType", "10") +
 		"</VirtualHardwareSection>\n</VirtualSystem>"
 }
 

@@ -32,7 +32,8 @@ func TestAJobAsAWXRunsIt(t *testing.T) {
 	p.write("env/envvars", string(credential))
 	p.tasks(cloneWeb)
 	job := func(name, flags string) string {
-		return p.run(runner, "run", ".", "--project-dir", p.dir, "--playbook", playbook, "--ident", name, "--cmdline="+flags)
+		return p.run(runner, "run", ".", "--project-dir", p.dir, "--playbook", playbook, "--ident", name,
+			"--cmdline="+flags)
 	}
 
 	assert.Contains(t, job("check", "--check --diff"), "changed=1")

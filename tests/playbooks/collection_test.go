@@ -44,13 +44,16 @@ func install() (err error) {
 			return err
 		}
 	}
-	if checkout, err = filepath.Abs("../.."); err != nil {
+	checkout, err = filepath.Abs("../..")
+	if err != nil {
 		return err
 	}
-	if collections, err = os.MkdirTemp("", "plumb-collections-"); err != nil {
+	collections, err = os.MkdirTemp("", "plumb-collections-")
+	if err != nil {
 		return err
 	}
-	if output, err := exec.Command(filepath.Join(checkout, "scripts/install.sh"), collections).CombinedOutput(); err != nil {
+	if output, err := exec.Command(filepath.Join(checkout, "scripts/install.sh"),
+		collections).CombinedOutput(); err != nil {
 		return fmt.Errorf("install the collection: %w\n%s", err, output)
 	}
 	return nil

@@ -33,7 +33,8 @@ func TestInstallFromGit(t *testing.T) {
 	p := newProject(t, lab.Options{})
 	git, repository := need(t, "git"), filepath.Join(p.dir, "source.git")
 	p.run(git, "init", "--quiet", "--bare", repository)
-	for _, step := range [][]string{{"add", "--all"}, {"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "All"}} {
+	for _, step := range [][]string{{"add", "--all"},
+		{"-c", "user.name=test", "-c", "user.email=test@example.com", "commit", "-m", "All"}} {
 		p.run(git, append([]string{"-C", checkout, "--git-dir", repository, "--work-tree", "."}, step...)...)
 	}
 	delete(p.env, "ANSIBLE_COLLECTIONS_PATH")
@@ -55,7 +56,8 @@ func TestInstallFromGit(t *testing.T) {
 func TestStandAloneModuleInLibrary(t *testing.T) {
 	p := newProject(t, lab.Options{})
 	lendGo(p)
-	p.run("go", "build", "-C", checkout, "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(p.dir, "library")+"/", "./cmd/esxi_guest")
+	p.run("go", "build", "-C", checkout, "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(p.dir, "library")+"/",
+		"./cmd/esxi_guest")
 	delete(p.env, "ANSIBLE_COLLECTIONS_PATH")
 	p.tasks(strings.Replace(cloneWeb, "plumb.vmware.", "", 1) + `
   register: web

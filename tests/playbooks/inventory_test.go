@@ -92,7 +92,9 @@ func TestInventoryTakesAVaultedPasswordAndCachesNoSecret(t *testing.T) {
 	p.env["ANSIBLE_VAULT_PASSWORD_FILE"] = p.write("key", "open sesame")
 	vaulted, err := p.command("ansible-vault", "encrypt_string", "--name", "password", password).Output()
 	require.NoError(t, err)
-	p.edit("vm0000", types.VirtualMachineConfigSpec{ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}}})
+	p.edit("vm0000", types.VirtualMachineConfigSpec{
+		ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "guestinfo.userdata", Value: "MARKER"}},
+	})
 	options := `plugin: plumb.vmware.guests
 username: "{{ lookup('env', 'ACCOUNT') }}"
 timeout: "{{ 30 * 2 }}"
@@ -143,7 +145,8 @@ cache_connection: cache
 func TestInventoryNamesWhatIsWrong(t *testing.T) {
 	p := newProject(t, lab.Options{})
 	p.env["ANSIBLE_INVENTORY_UNPARSED_FAILED"] = "true"
-	for option, text := range map[string]string{"foldr: a": "folder", `password: "MARKER{{ }"`: "!unsafe", "password: MARKER": "rejected the password"} {
+	for option, text := range map[string]string{"foldr: a": "folder", `password: "MARKER{{ }"`: "!unsafe",
+		"password: MARKER": "rejected the password"} {
 		p.write(source, "plugin: plumb.vmware.guests\n"+option+"\n")
 		output, err := p.command("ansible-inventory", "-i", source, "--list", "-vvvv").CombinedOutput()
 		require.Error(t, err)

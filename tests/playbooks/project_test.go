@@ -72,7 +72,8 @@ func (p *project) write(name, content string) string {
 // tasks makes the playbook one play on localhost. The list starts in the first column.
 func (p *project) tasks(list string) {
 	p.t.Helper()
-	p.write(playbook, "- hosts: localhost\n  gather_facts: false\n  tasks:"+strings.ReplaceAll("\n"+list, "\n", "\n    ")+"\n")
+	p.write(playbook, "- hosts: localhost\n  gather_facts: false\n  tasks:"+
+		strings.ReplaceAll("\n"+list, "\n", "\n    ")+"\n")
 }
 
 // command prepares any program to run in the project.

@@ -27,7 +27,8 @@ const crosswise = `
 - hosts: all
   gather_facts: false
   tasks:
-    - plumb.vmware.vsphere_portgroup: {portgroup_name: "net-{{ inventory_hostname }}", switch_name: "{{ switch }}", vlan_id: 120}
+    - plumb.vmware.vsphere_portgroup: {portgroup_name: "net-{{ inventory_hostname }}",
+        switch_name: "{{ switch }}", vlan_id: 120}
     - plumb.vmware.esxi_disk: {path: "[datastore1] data/{{ inventory_hostname }}.vmdk", size_gb: 1}
     - plumb.vmware.esxi_guest:
         name: "{{ inventory_hostname }}"

@@ -35,7 +35,8 @@ func startEndlessClone(p *project) (pid int) {
 
 	require.Eventually(p.t, func() bool {
 		shown, _ := os.ReadFile(log.Name())
-		return strings.Contains(string(shown), "plumb.vmware.esxi_guest: ") && slices.Contains(p.writes(), "CloneVM_Task")
+		return strings.Contains(string(shown), "plumb.vmware.esxi_guest: ") &&
+			slices.Contains(p.writes(), "CloneVM_Task")
 	}, patience, tick, "no progress while the clone runs")
 	require.Equal(p.t, 1, p.lab.Sessions())
 	return cmd.Process.Pid

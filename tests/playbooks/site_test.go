@@ -42,7 +42,8 @@ func (p *project) holdings() holdings {
 	held := holdings{Network: *host.Config.Network, Autostart: *host.Config.AutoStart, Files: map[string]int64{}}
 	held.Scratch, _ = p.lab.Shell("ls -A /tmp")
 	for _, vm := range rig.All[mo.VirtualMachine](p.server()) {
-		held.Entities = append(held.Entities, fmt.Sprint("VM ", vm.Name, " ", vm.Runtime.PowerState, " ", vm.Config.ChangeVersion))
+		held.Entities = append(held.Entities, fmt.Sprint("VM ", vm.Name, " ", vm.Runtime.PowerState, " ",
+			vm.Config.ChangeVersion))
 	}
 	for _, pool := range rig.All[mo.ResourcePool](p.server()) {
 		held.Entities = append(held.Entities, "pool "+pool.Name)
@@ -51,12 +52,14 @@ func (p *project) holdings() holdings {
 		held.Entities = append(held.Entities, "network "+network.Name)
 	}
 	for _, store := range rig.All[mo.Datastore](p.server()) {
-		require.NoError(p.t, filepath.Walk(p.lab.File("["+store.Name+"]"), func(path string, info fs.FileInfo, err error) error {
-			if held.Files[path] = -1; err == nil && !info.IsDir() {
-				held.Files[path] = info.Size()
-			}
-			return err
-		}))
+		require.NoError(p.t, filepath.Walk(p.lab.File("["+store.Name+"]"),
+			func(path string, info fs.FileInfo, err error) error {
+				held.Files[path] = -1
+				if err == nil && !info.IsDir() {
+					held.Files[path] = info.Size()
+				}
+				return err
+			}))
 	}
 	return held
 }
@@ -78,7 +81,8 @@ func TestBareHostToRunningLabAndBack(t *testing.T) {
 		assert.Equal(t, "blank*", vm.SnapshotTree(), name)
 		assert.Len(t, vm.NICs(), nics, name)
 		drive := rig.Devices[*types.VirtualCdrom](vm)[0]
-		assert.Equal(t, "[datastore1] lab-iso/installer.iso", drive.Backing.(*types.VirtualCdromIsoBackingInfo).FileName, name)
+		assert.Equal(t, "[datastore1] lab-iso/installer.iso",
+			drive.Backing.(*types.VirtualCdromIsoBackingInfo).FileName, name)
 	}
 	standIns, err := filepath.Glob(filepath.Join(p.home, "*.iso"))
 	require.NoError(t, err)

@@ -41,7 +41,8 @@ func TestCloneAndPowerOn(t *testing.T) {
 func TestArgumentsFromEverySource(t *testing.T) {
 	p := newProject(t, lab.Options{})
 	p.write("vault-key", "open sesame")
-	vaulted := p.run("ansible-vault", "encrypt_string", "--vault-password-file", "vault-key", "--name", "password", lab.Password)
+	vaulted := p.run("ansible-vault", "encrypt_string", "--vault-password-file", "vault-key", "--name", "password",
+		lab.Password)
 	p.write("secrets.yml", strings.TrimPrefix(vaulted, "Encryption successful\n"))
 	p.write(playbook, `
 - hosts: localhost

@@ -16,7 +16,8 @@ func (r *Rig) FileSize(datastorePath string) int64 {
 	store := object.NewDatastore(r.Admin, Named[mo.Datastore](r, path.Datastore).Self)
 	store.InventoryPath = path.Datastore
 	info, err := store.Stat(r.T.Context(), path.Path)
-	if errors.As(err, new(object.DatastoreNoSuchFileError)) || errors.As(err, new(object.DatastoreNoSuchDirectoryError)) {
+	if errors.As(err, new(object.DatastoreNoSuchFileError)) ||
+		errors.As(err, new(object.DatastoreNoSuchDirectoryError)) {
 		return -1
 	}
 	require.NoError(r.T, err)

@@ -31,7 +31,8 @@ func (r *Rig) Local(name, content string) string {
 func (r *Rig) Entries(directory string) []string {
 	r.T.Helper()
 	store, _ := r.datastoreOf(directory)
-	task, err := object.NewHostDatastoreBrowser(r.Admin, store.Browser).SearchDatastore(r.T.Context(), r.Expand(directory), &types.HostDatastoreBrowserSearchSpec{})
+	task, err := object.NewHostDatastoreBrowser(r.Admin, store.Browser).SearchDatastore(r.T.Context(),
+		r.Expand(directory), &types.HostDatastoreBrowserSearchSpec{})
 	require.NoError(r.T, err)
 	info, err := task.WaitForResult(r.T.Context())
 	if fault.Is(err, &types.FileNotFound{}) {

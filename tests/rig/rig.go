@@ -49,7 +49,10 @@ func New(t testing.TB, options lab.Options) *Rig {
 		l.Close()
 	})
 	options.Mode = l.Mode()
-	vars := map[string]string{"PREFIX": "t-", "TEMPLATE": "golden", "DATASTORE": "datastore1", "DATASTORE2": "Fast SSD 1", "NETWORK": "VM Network", "USER": "ops"}
+	vars := map[string]string{
+		"PREFIX": "t-", "TEMPLATE": "golden", "DATASTORE": "datastore1", "DATASTORE2": "Fast SSD 1",
+		"NETWORK": "VM Network", "USER": "ops",
+	}
 	vars["HOST"], vars["UPLINK"], vars["AUTOSTART"] = "localhost.localdomain", "vmnic1", "true"
 	if options.Mode == lab.VCenter {
 		vars["HOST"], vars["DVSWITCH"] = "DC0_C0_H0", "DVS0"

@@ -68,7 +68,8 @@ func TestConformanceNeedsConfirmation(t *testing.T) {
 	t.Parallel()
 	require.NoError(t, confirmed(map[string]string{"VMWARE_HOST": "a", "PLUMB_CONFIRM": "a", "PLUMB_PREFIX": "plumb-"}))
 	require.ErrorContains(t, confirmed(map[string]string{"PLUMB_PREFIX": "plumb-"}), "VMWARE_HOST")
-	require.ErrorContains(t, confirmed(map[string]string{"VMWARE_HOST": "a", "PLUMB_CONFIRM": "yes", "PLUMB_PREFIX": "plumb-"}), "PLUMB_CONFIRM=a")
+	require.ErrorContains(t, confirmed(map[string]string{"VMWARE_HOST": "a", "PLUMB_CONFIRM": "yes",
+		"PLUMB_PREFIX": "plumb-"}), "PLUMB_CONFIRM=a")
 	require.ErrorContains(t, confirmed(map[string]string{"VMWARE_HOST": "a", "PLUMB_CONFIRM": "a"}), "PLUMB_PREFIX")
 }
 
@@ -77,9 +78,11 @@ func confirmed(env map[string]string) error {
 	case host == "":
 		return errors.New("set VMWARE_HOST, VMWARE_USER and VMWARE_PASSWORD")
 	case !validPrefix.MatchString(prefix):
-		return errors.New("set PLUMB_PREFIX to 4 to 12 lower-case letters, digits and dashes with which no name on the server starts, such as plumb-")
+		return errors.New("set PLUMB_PREFIX to 4 to 12 lower-case letters, " +
+			"digits and dashes with which no name on the server starts, such as plumb-")
 	case env["PLUMB_CONFIRM"] != host:
-		return fmt.Errorf("this creates, powers on and deletes objects named %s* on %s: to go ahead, set PLUMB_CONFIRM=%[2]s", prefix, host)
+		return fmt.Errorf("this creates, powers on and deletes objects named %s* on %s: to go ahead, "+
+			"set PLUMB_CONFIRM=%[2]s", prefix, host)
 	}
 	return nil
 }
@@ -122,7 +125,8 @@ func modeOf(t *testing.T, client *vim25.Client) lab.Mode {
 func (s Scenario) unset(vars map[string]string) (missing []string) {
 	for _, task := range slices.Concat(s.Given, s.Undo, []Task{s.Task}) {
 		for _, match := range variable.FindAllStringSubmatch(task.Args, -1) {
-			if name := "PLUMB_" + match[1]; vars[match[1]] == "" && match[1] != "LOCAL" && !slices.Contains(missing, name) {
+			if name := "PLUMB_" + match[1]; vars[match[1]] == "" && match[1] != "LOCAL" &&
+				!slices.Contains(missing, name) {
 				missing = append(missing, name)
 			}
 		}

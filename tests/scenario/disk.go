@@ -43,7 +43,8 @@ func init() {
 		Scenario{
 			Name:  "convert, add and destroy disks",
 			Given: []Task{onWeb(blank + `, disk: [{size_gb: 1, type: thin}, {size_gb: 2, type: thin}]`)},
-			Task:  onWebDisks(`{unit_number: 0, type: eagerzeroedthick}, {unit_number: 1, state: absent, destroy: true}, {controller_type: sata, unit_number: 3, size_gb: 3, type: thin}`),
+			Task: onWebDisks(`{unit_number: 0, type: eagerzeroedthick}, {unit_number: 1, state: absent, ` +
+				`destroy: true}, {controller_type: sata, unit_number: 3, size_gb: 3, type: thin}`),
 			Check: func(r *rig.Rig) {
 				require.Equal(r.T, []string{"1 eagerzeroedthick", "3 thin"}, r.VM(web).DiskShapes())
 			},
@@ -71,9 +72,12 @@ func init() {
 			Undo:  tidy,
 		},
 		Scenario{
-			Name:  "delete a VM and keep a foreign disk",
-			Given: []Task{onDisk(`size_gb: 1, type: thin`), onWeb(blank + `, disk: [{size_gb: 1, type: thin}, {filename: "` + dataDisk + `"}]`)},
-			Task:  onWeb(`state: absent`),
+			Name: "delete a VM and keep a foreign disk",
+			Given: []Task{
+				onDisk(`size_gb: 1, type: thin`),
+				onWeb(blank + `, disk: [{size_gb: 1, type: thin}, {filename: "` + dataDisk + `"}]`),
+			},
+			Task: onWeb(`state: absent`),
 			Check: func(r *rig.Rig) {
 				require.False(r.T, r.HasVM(web))
 				require.True(r.T, r.HasFile(dataDisk))

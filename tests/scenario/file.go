@@ -14,7 +14,8 @@ func init() {
 	// Large enough to get a record.
 	files := map[string]string{"old": strings.Repeat("old ", 300_000), "new": strings.Repeat("new ", 300_000)}
 	task := func(path, more string) Task { return Task{"vsphere_file", `{path: "` + path + `", ` + more + `}`} }
-	upload, remove, removeDir := task(iso, `src: "${LOCAL}/old"`), task(iso, "state: absent"), task(dir, "state: absent")
+	upload, remove, removeDir := task(iso, `src: "${LOCAL}/old"`), task(iso, "state: absent"),
+		task(dir, "state: absent")
 	holds := func(content string) func(*rig.Rig) {
 		return func(r *rig.Rig) {
 			require.Equal(r.T, []string{"a.iso", "a.iso.plumb-sum"}, r.Entries(dir))
@@ -31,7 +32,8 @@ func init() {
 	}, Scenario{
 		Name: "file copied", Files: files,
 		Given: []Task{task(copied, `src: "${LOCAL}/new"`)},
-		Task:  task(iso, `remote_src: "`+copied+`"`), Check: holds("new"), Undo: []Task{remove, removeDir, task(copied, "state: absent")},
+		Task:  task(iso, `remote_src: "`+copied+`"`), Check: holds("new"),
+		Undo: []Task{remove, removeDir, task(copied, "state: absent")},
 	}, Scenario{
 		Name: "file deleted", Files: files,
 		Given: []Task{upload},

@@ -26,7 +26,10 @@ func init() {
 			Name: "a fleet restarts, deletes and leaves alone",
 			Given: []Task{
 				onWeb(running),
-				{"esxi_fleet", `{defaults: {` + blank + `}, guests: [{name: "${PREFIX}old"}, {name: "${PREFIX}idle"}]}`},
+				{
+					"esxi_fleet", `{defaults: {` + blank +
+						`}, guests: [{name: "${PREFIX}old"}, {name: "${PREFIX}idle"}]}`,
+				},
 			},
 			// One at a time, so that the requests come in one order.
 			Task: Task{"esxi_fleet", `{parallel: 1, guests: [

@@ -15,7 +15,8 @@ func init() {
 	removeFolder := folderTask(`{path: "${PREFIX}folder", state: absent}`)
 	add(Scenario{
 		Name: "folder with its parent", Modes: vCenter,
-		Task: folderTask(`{path: "${PREFIX}folder/${PREFIX}inner", permissions: [{principal: '${USER}', role: ReadOnly}]}`),
+		Task: folderTask(`{path: "${PREFIX}folder/${PREFIX}inner", permissions: [{principal: '${USER}', ` +
+			`role: ReadOnly}]}`),
 		Check: func(r *rig.Rig) {
 			outer, inner := rig.Named[mo.Folder](r, "${PREFIX}folder"), rig.Named[mo.Folder](r, "${PREFIX}inner")
 			require.Equal(r.T, outer.Self, *inner.Parent)

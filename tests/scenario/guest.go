@@ -30,7 +30,8 @@ func init() {
 	add(
 		Scenario{
 			Name: "create a blank VM",
-			Task: onWeb(blank + `, annotation: "two\nlines", hardware: {num_cpus: 4, num_cpu_cores_per_socket: 2, memory_mb: 2048, boot_firmware: efi, secure_boot: true},
+			Task: onWeb(blank + `, annotation: "two\nlines", hardware: {num_cpus: 4, num_cpu_cores_per_socket: 2, ` +
+				`memory_mb: 2048, boot_firmware: efi, secure_boot: true},
 				disk: [{size_gb: 2, type: thin}, {size_gb: 1, type: eagerzeroedthick, datastore: "${DATASTORE2}"}],
 				networks: [{name: "${NETWORK}"}, {name: "${NETWORK}", device_type: e1000e}], cdrom: [{type: none}],
 				advanced_settings: {guestinfo.role: web}, boot_order: [network, disk]`),
@@ -54,7 +55,8 @@ func init() {
 		},
 		Scenario{
 			Name: "clone, resize and power on",
-			Task: onWeb(running + `, hardware: {num_cpus: 3, memory_mb: 1536}, networks: [{name: "${NETWORK}"}, {name: "${NETWORK}"}]`),
+			Task: onWeb(running +
+				`, hardware: {num_cpus: 3, memory_mb: 1536}, networks: [{name: "${NETWORK}"}, {name: "${NETWORK}"}]`),
 			Check: func(r *rig.Rig) {
 				vm, source := r.VM(web), r.VM("${TEMPLATE}")
 				require.True(r.T, vm.Running())
@@ -69,9 +71,15 @@ func init() {
 			},
 		},
 		Scenario{
-			Name:  "clone to two datastores, converting and growing",
-			Given: []Task{{"esxi_guest", `{name: "${PREFIX}base", ` + blank + `, disk: [{size_gb: 1, type: thin}, {size_gb: 1, type: eagerzeroedthick}], boot_order: [disk]}`}},
-			Task:  onWeb(`template: "${PREFIX}base", disk: [{type: eagerzeroedthick}, {size_gb: 2, datastore: "${DATASTORE2}"}]`),
+			Name: "clone to two datastores, converting and growing",
+			Given: []Task{
+				{
+					"esxi_guest", `{name: "${PREFIX}base", ` + blank +
+						`, disk: [{size_gb: 1, type: thin}, {size_gb: 1, type: eagerzeroedthick}], boot_order: [disk]}`,
+				},
+			},
+			Task: onWeb(`template: "${PREFIX}base", disk: [{type: eagerzeroedthick}, ` +
+				`{size_gb: 2, datastore: "${DATASTORE2}"}]`),
 			Check: func(r *rig.Rig) {
 				vm := r.VM(web)
 				require.Equal(r.T, []string{"1 eagerzeroedthick", "2 eagerzeroedthick"}, vm.DiskShapes())
@@ -92,7 +100,8 @@ func init() {
 		Scenario{
 			Name:  "restart once to change a running VM",
 			Given: []Task{onWeb(running)},
-			Task:  onWeb(`allow_power_cycling: true, hardware: {num_cpus: 2, hotadd_memory: true}, annotation: resized`),
+			Task: onWeb(`allow_power_cycling: true, hardware: {num_cpus: 2, hotadd_memory: true}, ` +
+				`annotation: resized`),
 			Check: func(r *rig.Rig) {
 				vm := r.VM(web)
 				require.True(r.T, vm.Running())
@@ -105,7 +114,8 @@ func init() {
 			Name:  "hot add",
 			Modes: writableAPI,
 			Given: []Task{onWeb(running + `, hardware: {hotadd_cpu: true, hotadd_memory: true}`)},
-			Task:  onWeb(`hardware: {num_cpus: 2, memory_mb: 2048}, advanced_settings: {guestinfo.role: db}, networks: [{}, {name: "${NETWORK}"}]`),
+			Task: onWeb(`hardware: {num_cpus: 2, memory_mb: 2048}, advanced_settings: {guestinfo.role: db}, ` +
+				`networks: [{}, {name: "${NETWORK}"}]`),
 			Check: func(r *rig.Rig) {
 				vm := r.VM(web)
 				require.True(r.T, vm.Running())
@@ -115,9 +125,12 @@ func init() {
 			},
 		},
 		Scenario{
-			Name:  "clear the notes, remove a setting and a card",
-			Given: []Task{onWeb(blank + `, annotation: old, advanced_settings: {guestinfo.a: 1, guestinfo.b: 2}, networks: [{name: "${NETWORK}"}, {name: "${NETWORK}", device_type: e1000}]`)},
-			Task:  onWeb(`annotation: "", advanced_settings: {GUESTINFO.A: ""}, networks: [{slot: 0, state: absent}]`),
+			Name: "clear the notes, remove a setting and a card",
+			Given: []Task{
+				onWeb(blank + `, annotation: old, advanced_settings: {guestinfo.a: 1, guestinfo.b: 2}, ` +
+					`networks: [{name: "${NETWORK}"}, {name: "${NETWORK}", device_type: e1000}]`),
+			},
+			Task: onWeb(`annotation: "", advanced_settings: {GUESTINFO.A: ""}, networks: [{slot: 0, state: absent}]`),
 			Check: func(r *rig.Rig) {
 				vm := r.VM(web)
 				require.Empty(r.T, vm.Config.Annotation)
@@ -157,7 +170,8 @@ func init() {
 		Scenario{
 			Name:  "clone and customize",
 			Modes: vCenterOnly,
-			Task:  onWeb(cloned + `, state: poweredon, wait_for_customization: true, customization: {domain: example.test}, networks: [{name: "${NETWORK}", ip: 192.0.2.10/24}]`),
+			Task: onWeb(cloned + `, state: poweredon, wait_for_customization: true, ` +
+				`customization: {domain: example.test}, networks: [{name: "${NETWORK}", ip: 192.0.2.10/24}]`),
 			Check: func(r *rig.Rig) {
 				require.True(r.T, r.VM(web).Running())
 				require.Empty(r.T, r.VM(web).Marks())

@@ -32,9 +32,12 @@ func powerScenarios() []Scenario {
 
 func placeScenarios() []Scenario {
 	return []Scenario{{
-		Name:  "move to a resource pool",
-		Given: []Task{poolTask(`resource_pool: ${PREFIX}pool`), onWeb(blank + `, permissions: [{principal: '${USER}', role: ReadOnly}]`)},
-		Task:  onWeb(`resource_pool: "${PREFIX}pool"`),
+		Name: "move to a resource pool",
+		Given: []Task{
+			poolTask(`resource_pool: ${PREFIX}pool`),
+			onWeb(blank + `, permissions: [{principal: '${USER}', role: ReadOnly}]`),
+		},
+		Task: onWeb(`resource_pool: "${PREFIX}pool"`),
 		Check: func(r *rig.Rig) {
 			require.Equal(r.T, rig.Named[mo.ResourcePool](r, "${PREFIX}pool").Self, *r.VM(web).ResourcePool)
 			require.Len(r.T, r.VM(web).Permission, 1)
@@ -59,9 +62,11 @@ func placeScenarios() []Scenario {
 		Task:  onWeb(cloned + `, is_template: true`),
 		Check: func(r *rig.Rig) { require.True(r.T, r.VM(web).Config.Template) },
 	}, {
-		Name:  "delete a VM on two datastores",
-		Given: []Task{onWeb(blank + `, disk: [{size_gb: 1, type: thin}, {size_gb: 1, type: thin, datastore: "${DATASTORE2}"}]`)},
-		Task:  onWeb(`state: absent`),
+		Name: "delete a VM on two datastores",
+		Given: []Task{
+			onWeb(blank + `, disk: [{size_gb: 1, type: thin}, {size_gb: 1, type: thin, datastore: "${DATASTORE2}"}]`),
+		},
+		Task: onWeb(`state: absent`),
 		Check: func(r *rig.Rig) {
 			require.False(r.T, r.HasVM(web))
 			require.Empty(r.T, r.Entries("[${DATASTORE2}] "+web))
@@ -71,9 +76,13 @@ func placeScenarios() []Scenario {
 
 func restartScenarios() []Scenario {
 	return []Scenario{{
-		Name:  "restart to upgrade and to convert a disk",
-		Given: []Task{onWeb(blank + `, hardware: {version: 15}, disk: [{size_gb: 1, type: thin}], networks: [{name: "${NETWORK}"}], wait_for_ip_address: true`)},
-		Task:  onWeb(`state: poweredon, allow_power_cycling: true, hardware: {version: 17}, disk: [{type: eagerzeroedthick}]`),
+		Name: "restart to upgrade and to convert a disk",
+		Given: []Task{
+			onWeb(blank + `, hardware: {version: 15}, disk: [{size_gb: 1, type: thin}], ` +
+				`networks: [{name: "${NETWORK}"}], wait_for_ip_address: true`),
+		},
+		Task: onWeb(`state: poweredon, allow_power_cycling: true, hardware: {version: 17}, ` +
+			`disk: [{type: eagerzeroedthick}]`),
 		Check: func(r *rig.Rig) {
 			require.True(r.T, r.VM(web).Running())
 			require.Equal(r.T, "vmx-17", r.VM(web).Config.Version)
@@ -82,7 +91,8 @@ func restartScenarios() []Scenario {
 	}, {
 		Name: "restart to customize again", Modes: vCenterOnly,
 		Given: []Task{onWeb(running)},
-		Task: onWeb(`allow_power_cycling: true, wait_for_customization: true, customization: {existing_vm: true, domain: example.test},
+		Task: onWeb(`allow_power_cycling: true, wait_for_customization: true, customization: {existing_vm: true, ` +
+			`domain: example.test},
 			networks: [{name: "${NETWORK}", ip: 192.0.2.11/24}]`),
 		Check: func(r *rig.Rig) { require.Equal(r.T, "192.0.2.11", r.VM(web).Guest.IpAddress) },
 	}, {
@@ -92,6 +102,8 @@ func restartScenarios() []Scenario {
 		Check: func(r *rig.Rig) {
 			require.EqualValues(r.T, 2<<30, r.FileSize("[${DATASTORE}] ${PREFIX}disks/data 1-flat.vmdk"))
 		},
-		Undo: []Task{onDisk(`state: absent`), {"vsphere_file", `{path: "[${DATASTORE}] ${PREFIX}disks", state: absent}`}},
+		Undo: []Task{
+			onDisk(`state: absent`), {"vsphere_file", `{path: "[${DATASTORE}] ${PREFIX}disks", state: absent}`},
+		},
 	}}
 }

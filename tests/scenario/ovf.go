@@ -21,7 +21,8 @@ func init() {
 	}
 	add(Scenario{
 		Name: "import an image, resize and boot with cloud-init", Files: files,
-		Task: onWeb(imported + `, state: poweredon, hardware: {num_cpus: 2}, disk: [{size_gb: 3}], networks: [{name: "${NETWORK}"}], cloud_init: {userdata: {packages: [git]}}`),
+		Task: onWeb(imported + `, state: poweredon, hardware: {num_cpus: 2}, disk: [{size_gb: 3}], ` +
+			`networks: [{name: "${NETWORK}"}], cloud_init: {userdata: {packages: [git]}}`),
 		Check: func(r *rig.Rig) {
 			vm := r.VM(web)
 			require.True(r.T, vm.Running())
@@ -34,7 +35,8 @@ func init() {
 		},
 	}, Scenario{
 		Name: "import an image eager-zeroed, with properties", Files: files,
-		Task: onWeb(imported + `, convert: eagerzeroedthick, ovf_networks: {nat: "${NETWORK}"}, ovf_properties: {hostname: www}`),
+		Task: onWeb(imported +
+			`, convert: eagerzeroedthick, ovf_networks: {nat: "${NETWORK}"}, ovf_properties: {hostname: www}`),
 		Check: func(r *rig.Rig) {
 			vm := r.VM(web)
 			require.False(r.T, vm.Running())
@@ -53,8 +55,10 @@ func init() {
 		Check: func(r *rig.Rig) { hasUserData(r, "#cloud-config\nround: 2\n") },
 	}, Scenario{
 		Name: "import a vApp", Modes: vCenterOnly, Files: files,
-		Task: Task{"vsphere_vapp", `{name: "` + shop + `", ovf: "${LOCAL}/shop.ova", esxi_hostname: "${HOST}", datastore: "${DATASTORE}",
-			ovf_networks: {nat: "${NETWORK}"}, ovf_properties: {domain: example.com}, disk_provisioning: eagerzeroedthick}`},
+		Task: Task{"vsphere_vapp", `{name: "` + shop +
+			`", ovf: "${LOCAL}/shop.ova", esxi_hostname: "${HOST}", datastore: "${DATASTORE}",
+			ovf_networks: {nat: "${NETWORK}"}, ovf_properties: {domain: example.com},
+				disk_provisioning: eagerzeroedthick}`},
 		Check: func(r *rig.Rig) {
 			app := rig.Named[mo.VirtualApp](r, shop)
 			require.Len(r.T, app.Vm, 2)

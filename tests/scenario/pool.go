@@ -14,9 +14,11 @@ func init() {
 	removePool := poolTask(`{resource_pool: "${PREFIX}pool", state: absent}`)
 	add(Scenario{
 		Name: "pool with its parent",
-		Task: poolTask(`{resource_pool: "${PREFIX}pool/${PREFIX}inner", cpu_limit: 900, mem_allocation_shares: 77, permissions: [{principal: '${USER}', role: ReadOnly}]}`),
+		Task: poolTask(`{resource_pool: "${PREFIX}pool/${PREFIX}inner", cpu_limit: 900, mem_allocation_shares: 77, ` +
+			`permissions: [{principal: '${USER}', role: ReadOnly}]}`),
 		Check: func(r *rig.Rig) {
-			outer, inner := rig.Named[mo.ResourcePool](r, "${PREFIX}pool"), rig.Named[mo.ResourcePool](r, "${PREFIX}inner")
+			outer, inner := rig.Named[mo.ResourcePool](r, "${PREFIX}pool"),
+				rig.Named[mo.ResourcePool](r, "${PREFIX}inner")
 			require.Equal(r.T, outer.Self, *inner.Parent)
 			require.EqualValues(r.T, -1, *outer.Config.CpuAllocation.Limit)
 			require.EqualValues(r.T, 900, *inner.Config.CpuAllocation.Limit)
@@ -26,9 +28,13 @@ func init() {
 		},
 		Undo: []Task{poolTask(`{resource_pool: "${PREFIX}pool/${PREFIX}inner", state: absent}`), removePool},
 	}, Scenario{
-		Name:  "pool allocation",
-		Given: []Task{poolTask(`{resource_pool: "${PREFIX}pool", cpu_limit: 900, cpu_reservation: 100, mem_limit: 512, mem_shares: high}`)},
-		Task:  poolTask(`{resource_pool: "${PREFIX}pool", cpu_limit: -1, cpu_reservation: 0, cpu_expandable_reservations: false}`),
+		Name: "pool allocation",
+		Given: []Task{
+			poolTask(`{resource_pool: "${PREFIX}pool", cpu_limit: 900, cpu_reservation: 100, mem_limit: 512, ` +
+				`mem_shares: high}`),
+		},
+		Task: poolTask(`{resource_pool: "${PREFIX}pool", cpu_limit: -1, cpu_reservation: 0, ` +
+			`cpu_expandable_reservations: false}`),
 		Check: func(r *rig.Rig) {
 			config := rig.Named[mo.ResourcePool](r, "${PREFIX}pool").Config
 			require.EqualValues(r.T, -1, *config.CpuAllocation.Limit)

@@ -19,14 +19,19 @@ func init() {
 	destroy := func(name string) Task {
 		return vAppTask(`{name: "${PREFIX}` + name + `", state: absent, members_on_delete: destroy}`)
 	}
-	const members = `members: [{name: "${PREFIX}db", start_order: 1, start_delay: 0}, {name: "${PREFIX}web", start_order: 2, start_delay: 0}]`
+	const members = `members: [{name: "${PREFIX}db", start_order: 1, start_delay: 0}, ` +
+		`{name: "${PREFIX}web", start_order: 2, start_delay: 0}]`
 	given := func(state string) []Task {
-		return []Task{machine("db"), machine("web"), vAppTask(`{name: "${PREFIX}app", description: old, state: ` + state + `, ` + members + `}`)}
+		return []Task{
+			machine("db"), machine("web"),
+			vAppTask(`{name: "${PREFIX}app", description: old, state: ` + state + `, ` + members + `}`),
+		}
 	}
 	add(Scenario{
 		Name: "vApp of existing VMs", Modes: vCenter,
 		Given: []Task{machine("db"), machine("web")},
-		Task:  vAppTask(`{name: "${PREFIX}app", state: poweredon, cpu_shares: high, properties: {tier: production}, ` + members + `}`),
+		Task: vAppTask(`{name: "${PREFIX}app", state: poweredon, cpu_shares: high, properties: {tier: production}, ` +
+			members + `}`),
 		Check: func(r *rig.Rig) {
 			app, db, web := held(r, "app"), r.VM("${PREFIX}db"), r.VM("${PREFIX}web")
 			require.ElementsMatch(r.T, app.Vm, []any{db.Self, web.Self})
@@ -40,7 +45,8 @@ func init() {
 		Undo: []Task{destroy("app")},
 	}, Scenario{
 		Name: "vApp cloned", Modes: vCenter, Given: given("present"),
-		Task: vAppTask(`{name: "${PREFIX}copy", template: "${PREFIX}app", disk_provisioning: eagerzeroedthick, description: new, state: poweredon}`),
+		Task: vAppTask(`{name: "${PREFIX}copy", template: "${PREFIX}app", disk_provisioning: eagerzeroedthick, ` +
+			`description: new, state: poweredon}`),
 		Check: func(r *rig.Rig) {
 			app, copies := held(r, "copy"), 0
 			require.Nil(r.T, held(r, "copy (unfinished)"))
@@ -57,7 +63,8 @@ func init() {
 		Undo: []Task{destroy("copy"), destroy("app")},
 	}, Scenario{
 		Name: "vApp changed and stopped", Modes: vCenter, Given: given("poweredon"),
-		Task: vAppTask(`{name: "${PREFIX}app", state: poweredoff, description: "", mem_limit: 4096, members: [{name: "${PREFIX}web", state: absent}]}`),
+		Task: vAppTask(`{name: "${PREFIX}app", state: poweredoff, description: "", mem_limit: 4096, ` +
+			`members: [{name: "${PREFIX}web", state: absent}]}`),
 		Check: func(r *rig.Rig) {
 			app := held(r, "app")
 			require.Empty(r.T, app.VAppConfig.Annotation)

@@ -22,7 +22,8 @@ const guestModule = "esxi_guest"
 func TestAwkwardTextStaysText(t *testing.T) {
 	t.Parallel()
 	for i, text := range []string{
-		"web (a) b", `it's "x"`, "$(touch x) $HOME", "`touch x`; a&b", "a|b|22", "two\nlines", "-rf", "café ☃", `50% a/b\c %2f`, "*?[a]", ".hidden", "a failed.fault.b",
+		"web (a) b", `it's "x"`, "$(touch x) $HOME", "`touch x`; a&b", "a|b|22", "two\nlines", "-rf", "café ☃",
+		`50% a/b\c %2f`, "*?[a]", ".hidden", "a failed.fault.b",
 	} {
 		t.Run(fmt.Sprint(i), func(t *testing.T) {
 			r := freeHost(t)
@@ -30,8 +31,10 @@ func TestAwkwardTextStaysText(t *testing.T) {
 			data := "[Fast SSD 1] " + strings.NewReplacer("/", "", `"`, "", "\n", "").Replace(text) + " d/x.vmdk"
 			r.Converge("esxi_disk", task{"path": data, "size_gb": 1})
 			r.Converge(guestModule, task{
-				"name": text, "template": "golden", "annotation": text, "advanced_settings": task{"guestinfo.text": text}, "resource_pool": "p",
-				"disk": []any{task{"size_gb": 9}, task{"size_gb": 1, "datastore": "nfs1"}, task{"filename": data}}, "state": "poweredon",
+				"name": text, "template": "golden", "annotation": text,
+				"advanced_settings": task{"guestinfo.text": text}, "resource_pool": "p",
+				"disk":  []any{task{"size_gb": 9}, task{"size_gb": 1, "datastore": "nfs1"}, task{"filename": data}},
+				"state": "poweredon",
 			})
 			vm := r.VM(text)
 			require.Equal(t, text, vm.Config.Annotation)
@@ -50,7 +53,9 @@ func TestAwkwardTextStaysText(t *testing.T) {
 func TestLargeUserDataTravelsOnStandardInput(t *testing.T) {
 	r := freeHost(t)
 	data := strings.Repeat("# marker '$(x)' \"é\" |\n", 60_000/23)
-	result := r.Converge(guestModule, task{"name": "vm", "template": "golden", "advanced_settings": task{"guestinfo.userdata": data}})
+	result := r.Converge(guestModule, task{
+		"name": "vm", "template": "golden", "advanced_settings": task{"guestinfo.userdata": data},
+	})
 	require.True(t, data == r.VM("vm").Setting("guestinfo.userdata"))
 	for _, command := range result.Writes() {
 		require.NotContains(t, command, "marker")
@@ -64,7 +69,8 @@ func TestLargeCloudInitDataThatHardlyCompresses(t *testing.T) {
 		data += fmt.Sprintf("# %x\n", random.Uint64())
 	}
 	r.Converge(guestModule, task{"name": "vm", "template": "golden", "cloud_init": task{"userdata": data}})
-	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding, strings.NewReader(r.VM("vm").Setting("guestinfo.userdata"))))
+	unzipped, err := gzip.NewReader(base64.NewDecoder(base64.StdEncoding,
+		strings.NewReader(r.VM("vm").Setting("guestinfo.userdata"))))
 	require.NoError(t, err)
 	stored, err := io.ReadAll(unzipped)
 	require.NoError(t, err)
@@ -73,7 +79,8 @@ func TestLargeCloudInitDataThatHardlyCompresses(t *testing.T) {
 
 func TestCloneOfASourceWhoseBootOrderNamesAMissingDrive(t *testing.T) {
 	r := freeHost(t)
-	sh(r, `echo 'bios.bootorder = "hdd,CDROM"' >> /vmfs/volumes/datastore1/golden/golden.vmx; vim-cmd vmsvc/reload `+r.VM("golden").Self.Value)
+	sh(r, `echo 'bios.bootorder = "hdd,CDROM"' >> /vmfs/volumes/datastore1/golden/golden.vmx; vim-cmd vmsvc/reload `+
+		r.VM("golden").Self.Value)
 	r.Converge(guestModule, task{"name": "vm", "template": "golden"})
 	require.IsType(t, &types.VirtualMachineBootOptionsBootableDiskDevice{}, r.VM("vm").Config.BootOptions.BootOrder[0])
 }
@@ -91,10 +98,13 @@ func TestCloneHasItsOwnIdentityAndTheSourcesHiddenKeys(t *testing.T) {
 	r.Must(guestModule, task{"name": "golden", "state": "poweredon"})
 	r.Must(guestModule, task{"name": "golden", "state": "poweredoff"})
 	source := r.VM("golden")
-	sh(r, `printf '%s\n' '# a remark' 'scsi0:0.virtualSSD = "1"' >> /vmfs/volumes/datastore1/golden/golden.vmx; vim-cmd vmsvc/reload `+source.Self.Value)
+	sh(r, `printf '%s\n' '# a remark' 'scsi0:0.virtualSSD = "1"' >> /vmfs/volumes/datastore1/golden/golden.vmx; `+
+		`vim-cmd vmsvc/reload `+source.Self.Value)
 	require.NotContains(t, sh(r, "cat /vmfs/volumes/datastore1/golden/golden.vmx"), "numvcpus")
 
-	r.Converge(guestModule, task{"name": "vm", "template": "golden", "hardware": task{"num_cpus": 4}, "state": "poweredon"})
+	r.Converge(guestModule, task{
+		"name": "vm", "template": "golden", "hardware": task{"num_cpus": 4}, "state": "poweredon",
+	})
 	vm := r.VM("vm")
 	require.EqualValues(t, 4, vm.Config.Hardware.NumCPU)
 	require.NotEqual(t, source.Config.Uuid, vm.Config.Uuid)
@@ -105,7 +115,9 @@ func TestCloneHasItsOwnIdentityAndTheSourcesHiddenKeys(t *testing.T) {
 
 func TestChangeThatTheShellCannotMakeLiveNeedsConsent(t *testing.T) {
 	r := freeHost(t)
-	r.Must(guestModule, task{"name": "vm", "template": "golden", "hardware": task{"hotadd_cpu": true}, "state": "poweredon"})
+	r.Must(guestModule, task{
+		"name": "vm", "template": "golden", "hardware": task{"hotadd_cpu": true}, "state": "poweredon",
+	})
 	r.Converge(guestModule, task{"name": "vm", "disk": []any{task{"size_gb": 10}, task{"size_gb": 1}}})
 	r.Refused(guestModule, task{"name": "vm", "hardware": task{"num_cpus": 2}}, "allow_power_cycling")
 	boots, _ := r.Lab.Boots("vm")
@@ -132,7 +144,8 @@ func TestUntranslatableTasksAreRefusedBeforeAnyWrite(t *testing.T) {
 	r := freeHost(t)
 	for text, more := range map[string]string{
 		"memSize": "advanced_settings: {memSize: 4}", "a b": "advanced_settings: {a b: 1}", "vCenter": "tpm: true",
-		"encrypted_ft": "encryption: {encrypted_ft: required}", "riov": "networks: [{name: VM Network, device_type: sriov}]",
+		"encrypted_ft": "encryption: {encrypted_ft: required}",
+		"riov":         "networks: [{name: VM Network, device_type: sriov}]",
 	} {
 		r.Refused(guestModule, "{name: vm, template: golden, "+more+"}", text)
 	}
@@ -142,7 +155,9 @@ func TestDeletionStopsIfAForeignDiskWasNotDetached(t *testing.T) {
 	r := freeHost(t)
 	const data = "[Fast SSD 1] data/x.vmdk"
 	r.Must("esxi_disk", task{"path": data, "size_gb": 1})
-	r.Must(guestModule, task{"name": "vm", "guest_id": "otherGuest", "datastore": "datastore1", "disk": []any{task{"filename": data}}})
+	r.Must(guestModule, task{
+		"name": "vm", "guest_id": "otherGuest", "datastore": "datastore1", "disk": []any{task{"filename": data}},
+	})
 	r.Lab.InjectQuirk(lab.Quirk{Command: "vmsvc/reload", Habit: lab.DoesNothing})
 	require.True(t, r.Run(guestModule, task{"name": "vm", "state": "absent"}).Failed)
 	require.True(t, r.HasVM("vm"))
@@ -192,7 +207,9 @@ func TestTasksOnOneVMDoNotOverwriteEachOther(t *testing.T) {
 	atOnce(r, 4, func(i int) task {
 		return task{
 			"name": "golden", "advanced_settings": task{fmt.Sprint("guestinfo.k", i): "v"},
-			"disk": []any{task{"controller_type": "paravirtual", "controller_number": 0, "unit_number": i + 1, "size_gb": i + 1}},
+			"disk": []any{
+				task{"controller_type": "paravirtual", "controller_number": 0, "unit_number": i + 1, "size_gb": i + 1},
+			},
 		}
 	})
 	for i := range 4 {
@@ -206,5 +223,6 @@ func TestTasksThatCloneTheSameVMMakeOne(t *testing.T) {
 	r := freeHost(t)
 	atOnce(r, 3, func(int) task { return task{"name": "vm", "template": "golden"} })
 	require.Len(t, r.VM("vm").Disks(), 1)
-	require.Equal(t, []string{"datastore1/vm", "datastore1/vm/vm-flat.vmdk", "datastore1/vm/vm.nvram", "datastore1/vm/vm.vmdk", "datastore1/vm/vm.vmx"}, files(r))
+	require.Equal(t, []string{"datastore1/vm", "datastore1/vm/vm-flat.vmdk", "datastore1/vm/vm.nvram",
+		"datastore1/vm/vm.vmdk", "datastore1/vm/vm.vmx"}, files(r))
 }

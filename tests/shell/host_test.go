@@ -31,8 +31,9 @@ func freeHost(t *testing.T) *rig.Rig {
 
 func shellConfig(r *rig.Rig) esxishell.Config {
 	return esxishell.Config{
-		Host: r.Env["VMWARE_HOST"], Port: r.Lab.SSH().Port(), Username: r.Env["VMWARE_USER"], Password: r.Env["VMWARE_PASSWORD"],
-		HostKey: r.Env["VMWARE_SSH_HOST_KEY"], Timeout: time.Minute,
+		Host: r.Env["VMWARE_HOST"], Port: r.Lab.SSH().Port(), Username: r.Env["VMWARE_USER"],
+		Password: r.Env["VMWARE_PASSWORD"],
+		HostKey:  r.Env["VMWARE_SSH_HOST_KEY"], Timeout: time.Minute,
 	}
 }
 
@@ -72,9 +73,11 @@ func sh(r *rig.Rig, command string) string {
 func files(r *rig.Rig) []string {
 	r.T.Helper()
 	var found []string
-	for _, top := range []string{"/vmfs/volumes/datastore1/", "/vmfs/volumes/Fast SSD 1/", "/vmfs/volumes/nfs1/", "/tmp/"} {
+	for _, top := range []string{"/vmfs/volumes/datastore1/", "/vmfs/volumes/Fast SSD 1/", "/vmfs/volumes/nfs1/",
+		"/tmp/"} {
 		for line := range strings.Lines(sh(r, "cd '"+top+"' && find .")) {
-			if name := strings.TrimSuffix(line, "\n"); name != "." && !strings.HasPrefix(top+name, "/vmfs/volumes/datastore1/./golden") {
+			if name := strings.TrimSuffix(line, "\n"); name != "." &&
+				!strings.HasPrefix(top+name, "/vmfs/volumes/datastore1/./golden") {
 				found = append(found, strings.TrimPrefix(top, "/vmfs/volumes/")+name[2:])
 			}
 		}
@@ -89,11 +92,14 @@ func target(vm rig.VM) step.VM {
 
 func creation(name string) step.CreateVM {
 	return step.CreateVM{Place: step.Place{Pool: rootPool}, Spec: spec{
-		Name: site.Escape(name), GuestId: "ubuntu64Guest", MemoryMB: 512, Files: &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"},
+		Name: site.Escape(name), GuestId: "ubuntu64Guest", MemoryMB: 512,
+		Files:       &types.VirtualMachineFileInfo{VmPathName: "[datastore1]"},
 		ExtraConfig: []types.BaseOptionValue{&types.OptionValue{Key: "plumb.unfinished", Value: "true"}},
 		DeviceChange: []types.BaseVirtualDeviceConfigSpec{&types.VirtualDeviceConfigSpec{
 			Operation: types.VirtualDeviceConfigSpecOperationAdd,
-			Device:    &types.ParaVirtualSCSIController{VirtualSCSIController: types.VirtualSCSIController{SharedBus: types.VirtualSCSISharingNoSharing}},
+			Device: &types.ParaVirtualSCSIController{
+				VirtualSCSIController: types.VirtualSCSIController{SharedBus: types.VirtualSCSISharingNoSharing},
+			},
 		}},
 	}}
 }
@@ -109,9 +115,11 @@ func newDisks(datastore string, units ...int32) (change spec) {
 		backing := &types.VirtualDiskFlatVer2BackingInfo{DiskMode: "persistent", ThinProvisioned: new(true)}
 		backing.FileName = datastore
 		change.DeviceChange = append(change.DeviceChange, &types.VirtualDeviceConfigSpec{
-			Operation: types.VirtualDeviceConfigSpecOperationAdd, FileOperation: types.VirtualDeviceConfigSpecFileOperationCreate,
+			Operation:     types.VirtualDeviceConfigSpecOperationAdd,
+			FileOperation: types.VirtualDeviceConfigSpecFileOperationCreate,
 			Device: &types.VirtualDisk{
-				VirtualDevice: types.VirtualDevice{Key: -1 - unit, ControllerKey: 1000, UnitNumber: &unit, Backing: backing}, CapacityInKB: 1 << 20,
+				VirtualDevice: types.VirtualDevice{Key: -1 - unit, ControllerKey: 1000, UnitNumber: &unit,
+					Backing: backing}, CapacityInKB: 1 << 20,
 			},
 		})
 	}

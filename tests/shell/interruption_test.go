@@ -8,16 +8,21 @@ import (
 	"plumb.vmware/tests/rig"
 )
 
-// A transaction is one request to the host, so a fault at each request does not reach into it. This fails each tool within.
+// A transaction is one request to the host, so a fault at each request does not reach into it.
+// This fails each tool within.
 func TestTaskIsFinishedAfterAnyToolFails(t *testing.T) {
 	t.Parallel()
-	const vm = "{name: vm, template: golden, disk: [{size_gb: 8}, {size_gb: 1, datastore: Fast SSD 1}], permissions: [{principal: ops, role: ReadOnly}]"
+	const vm = "{name: vm, template: golden, disk: [{size_gb: 8}, {size_gb: 1, datastore: Fast SSD 1}], " +
+		"permissions: [{principal: ops, role: ReadOnly}]"
 	for name, c := range map[string]struct {
 		given, task string
 		tools       int // about as many as it runs
 	}{
-		"clone":  {"", vm + "}", 20},
-		"edit":   {vm + "}", "{name: vm, disk: [{size_gb: 9}, {controller_type: paravirtual, controller_number: 0, unit_number: 5, size_gb: 2}]}", 8},
+		"clone": {"", vm + "}", 20},
+		"edit": {
+			vm + "}", "{name: vm, disk: [{size_gb: 9}, " +
+				"{controller_type: paravirtual, controller_number: 0, unit_number: 5, size_gb: 2}]}", 8,
+		},
 		"live":   {vm + ", state: poweredon}", "{name: vm, disk: [{size_gb: 9}, {size_gb: 1}, {size_gb: 2}]}", 5},
 		"move":   {vm + "}", "{name: vm, resource_pool: p}", 6},
 		"delete": {vm + "}", "{name: vm, state: absent}", 3},

@@ -76,9 +76,12 @@ func TestKeysThatCannotWork(t *testing.T) {
 	key, public := newKey(t)
 	locked, err := ssh.MarshalPrivateKeyWithPassphrase(key, "", []byte("phrase"))
 	require.NoError(t, err)
-	r.Refused(poolModule, anyWrite("ssh_private_key_file", r.Local("locked", string(pem.EncodeToMemory(locked)))), "ssh-agent")
-	r.Refused(poolModule, anyWrite("ssh_private_key_file", r.Local("key.pub", string(ssh.MarshalAuthorizedKey(public)))), "no private key")
-	r.Refused(poolModule, anyWrite("ssh_private_key_file", filepath.Join(t.TempDir(), "missing")), "ssh_private_key_file", "missing")
+	r.Refused(poolModule, anyWrite("ssh_private_key_file", r.Local("locked", string(pem.EncodeToMemory(locked)))),
+		"ssh-agent")
+	r.Refused(poolModule, anyWrite("ssh_private_key_file",
+		r.Local("key.pub", string(ssh.MarshalAuthorizedKey(public)))), "no private key")
+	r.Refused(poolModule, anyWrite("ssh_private_key_file", filepath.Join(t.TempDir(), "missing")),
+		"ssh_private_key_file", "missing")
 }
 
 // serveAgent returns the public keys of a new agent, which the process then uses.
@@ -134,13 +137,15 @@ func TestPinnedHostKey(t *testing.T) {
 	r := freeHost(t)
 	for _, key := range r.Lab.SSH().HostKeys() {
 		line, fingerprint := string(ssh.MarshalAuthorizedKey(key)), ssh.FingerprintSHA256(key)
-		for _, pin := range []string{line, "esxi.example.com " + line, fingerprint, "256 " + fingerprint + " esxi (ECDSA)\r\n"} {
+		for _, pin := range []string{line, "esxi.example.com " + line, fingerprint,
+			"256 " + fingerprint + " esxi (ECDSA)\r\n"} {
 			result := r.DryRun(poolModule, anyWrite("ssh_host_key", pin))
 			require.True(t, result.Changed, result.Msg)
 		}
 	}
 	_, other := newKey(t)
-	r.Refused(poolModule, anyWrite("ssh_host_key", ssh.FingerprintSHA256(other), "validate_certs", false), "correct ssh_host_key")
+	r.Refused(poolModule, anyWrite("ssh_host_key", ssh.FingerprintSHA256(other), "validate_certs", false),
+		"correct ssh_host_key")
 	r.Refused(poolModule, anyWrite("ssh_host_key", "MD5:00:11"), "ssh_host_key", "SHA256:")
 }
 
@@ -156,7 +161,8 @@ func TestKnownHosts(t *testing.T) {
 	delete(r.Env, "VMWARE_SSH_HOST_KEY")
 	r.Env["VMWARE_THUMBPRINT"] = fmt.Sprintf("%x", sha256.Sum256(r.Lab.Certificate().Raw))
 
-	r.Refused(poolModule, anyWrite("validate_certs", true), "is unknown", ssh.FingerprintSHA256(r.Lab.SSH().HostKeys()[0]))
+	r.Refused(poolModule, anyWrite("validate_certs", true), "is unknown",
+		ssh.FingerprintSHA256(r.Lab.SSH().HostKeys()[0]))
 	require.True(t, r.DryRun(poolModule, anyWrite("validate_certs", false)).Changed)
 
 	_, other := newKey(t)

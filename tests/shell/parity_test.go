@@ -38,7 +38,8 @@ func flag(name string) []any { return []any{name, true, false} }
 func (d dice) hardware() task {
 	hardware := d.some(task{}, 6,
 		[]any{"num_cpus", 2, 4, 8}, []any{"memory_mb", 512, 2048}, []any{"num_cpu_cores_per_socket", 1, 2},
-		flag("hotadd_cpu"), flag("hotremove_cpu"), flag("hotadd_memory"), flag("nested_virt"), flag("vpmc_enabled"), flag("iommu"),
+		flag("hotadd_cpu"), flag("hotremove_cpu"), flag("hotadd_memory"), flag("nested_virt"), flag("vpmc_enabled"),
+		flag("iommu"),
 		[]any{"cpu_limit", -1, 900}, []any{"cpu_reservation", 0, 100}, []any{"cpu_shares_level", "low", "high"},
 		[]any{"mem_limit", -1, 4096}, []any{"mem_shares", 77}, []any{"max_connections", 1, 5},
 		[]any{"scsi", "lsilogic", "lsilogicsas", "paravirtual", "buslogic"}, []any{"version", "latest"})
@@ -57,7 +58,10 @@ func (d dice) hardware() task {
 }
 
 func (d dice) disk(round int) task {
-	disk := task{"controller_type": d.pick("paravirtual", "paravirtual", "sata", "nvme"), "controller_number": d.pick(0, 0, 1), "unit_number": d.pick(0, 1)}
+	disk := task{
+		"controller_type": d.pick("paravirtual", "paravirtual", "sata", "nvme"), "controller_number": d.pick(0, 0, 1),
+		"unit_number": d.pick(0, 1),
+	}
 	if round > 0 && d.IntN(4) == 0 {
 		disk["state"], disk["destroy"] = "absent", d.pick(true, false)
 		return disk
@@ -66,10 +70,12 @@ func (d dice) disk(round int) task {
 	if round == 0 {
 		d.some(disk, 2, []any{"type", "thin", "thick", "eagerzeroedthick"}, []any{"datastore", "Fast SSD 1"})
 	} else if d.IntN(5) == 0 && disk["controller_type"] == "paravirtual" {
-		disk["type"], disk["sharing"], disk["bus_sharing"] = "eagerzeroedthick", d.pick(true, false), d.pick("noSharing", "physicalSharing", "virtualSharing")
+		disk["type"], disk["sharing"], disk["bus_sharing"] = "eagerzeroedthick", d.pick(true, false),
+			d.pick("noSharing", "physicalSharing", "virtualSharing")
 	}
 	return d.some(disk, 5, []any{"disk_mode", "persistent", "independent_persistent", "independent_nonpersistent"},
-		[]any{"iolimit", task{"limit": 500}, task{"limit": -1}}, []any{"shares", task{"level": "high"}, task{"level": "custom", "level_value": 7}})
+		[]any{"iolimit", task{"limit": 500}, task{"limit": -1}},
+		[]any{"shares", task{"level": "high"}, task{"level": "custom", "level_value": 7}})
 }
 
 func (d dice) nic() task {
@@ -77,13 +83,17 @@ func (d dice) nic() task {
 	if d.IntN(6) == 0 {
 		return task{"slot": slot, "state": "absent"}
 	}
-	return d.some(task{"slot": slot, "name": "VM Network"}, 3, []any{"device_type", "vmxnet3", "e1000", "e1000e", "pcnet32", "vmxnet2"},
+	return d.some(task{"slot": slot, "name": "VM Network"}, 3,
+		[]any{"device_type", "vmxnet3", "e1000", "e1000e", "pcnet32", "vmxnet2"},
 		[]any{"mac", fmt.Sprint("00:50:56:00:00:0", slot), fmt.Sprint("02:00:00:00:00:0", slot)},
 		flag("start_connected"), flag("wake_on_lan"), flag("allow_guest_control"))
 }
 
 func (d dice) cdrom() task {
-	drive := task{"controller_type": d.pick("ide", "sata"), "controller_number": 1, "unit_number": 1, "type": d.pick("none", "client", "iso")}
+	drive := task{
+		"controller_type": d.pick("ide", "sata"), "controller_number": 1, "unit_number": 1,
+		"type": d.pick("none", "client", "iso"),
+	}
 	if drive["type"] == "iso" {
 		drive["iso_path"] = "[nfs1] a b.iso"
 	} else if d.IntN(4) == 0 {
@@ -98,10 +108,13 @@ func (d dice) task(round int) task {
 	if round == 0 && d.IntN(2) == 0 {
 		t["template"] = "golden"
 	} else if round == 0 || d.IntN(6) == 0 {
-		t["datastore"], t["guest_id"] = "datastore1", d.pick("debian12_64Guest", "windows2019srv_64Guest", "otherLinux64Guest", "freebsd13_64Guest")
+		t["datastore"], t["guest_id"] = "datastore1",
+			d.pick("debian12_64Guest", "windows2019srv_64Guest", "otherLinux64Guest", "freebsd13_64Guest")
 	}
-	d.some(t, 2, []any{"hardware", d.hardware()}, []any{"disk", []any{d.disk(round)}}, []any{"networks", []any{d.nic()}})
-	return d.some(t, 5, []any{"cdrom", []any{d.cdrom()}}, []any{"annotation", "", "a \"b\"\n|c"}, []any{"state", "poweredon", "poweredoff"},
+	d.some(t, 2, []any{"hardware", d.hardware()}, []any{"disk", []any{d.disk(round)}},
+		[]any{"networks", []any{d.nic()}})
+	return d.some(t, 5, []any{"cdrom", []any{d.cdrom()}}, []any{"annotation", "", "a \"b\"\n|c"},
+		[]any{"state", "poweredon", "poweredoff"},
 		[]any{"advanced_settings", task{"guestinfo.a": "1"}, task{"guestinfo.A": ""}, task{"svga.vramSize.x": "é|"}},
 		[]any{"boot_order", "disk", "cdrom,disk", "network,disk"}, []any{"resource_pool", "p"},
 		[]any{"autostart", task{"order": 1, "stop_action": "guestShutdown"}, task{"enabled": false}},
@@ -109,8 +122,10 @@ func (d dice) task(round int) task {
 }
 
 // chosenByHost matches identities, reports, and the built-in devices that a host shows among the settings.
-var chosenByHost = regexp.MustCompile(`(?i)uuid|ChangeVersion|Modified|CreateDate|LocationId|ContentId|DiskObjectId|VmxConfigChecksum|DatastoreUrl|` +
-	`vm\.createDate|vmci0\.id|derivedName|DeviceInfo|VMCIDevice\]\.Id|Connectable\.Status|(svga|hpet0)\.present|ethernet\d\.features|guestinfo\.appInfo`)
+var chosenByHost = regexp.MustCompile(`(?i)uuid|ChangeVersion|Modified|CreateDate|LocationId|ContentId|DiskObjectId|` +
+	`VmxConfigChecksum|DatastoreUrl|` +
+	`vm\.createDate|vmci0\.id|derivedName|DeviceInfo|VMCIDevice\]\.Id|Connectable\.Status|(svga|hpet0)\.present|` +
+	`ethernet\d\.features|guestinfo\.appInfo`)
 
 // flatten lists the values that are set, by paths that do not depend on the order of devices or settings.
 func flatten(into map[string]string, path string, value reflect.Value) {
@@ -147,7 +162,10 @@ func flatten(into map[string]string, path string, value reflect.Value) {
 func portrait(r *rig.Rig, name string) []string {
 	vm, values := r.VM(name), map[string]string{}
 	flatten(values, "", reflect.ValueOf(vm.Config))
-	lines := []string{fmt.Sprint("power ", vm.Runtime.PowerState), fmt.Sprint("pool ", *vm.ResourcePool == rootPool), fmt.Sprint("permissions ", len(vm.Permission))}
+	lines := []string{
+		fmt.Sprint("power ", vm.Runtime.PowerState), fmt.Sprint("pool ", *vm.ResourcePool == rootPool),
+		fmt.Sprint("permissions ", len(vm.Permission)),
+	}
 	for path, value := range values {
 		if !chosenByHost.MatchString(path) {
 			lines = append(lines, path+" = "+value)

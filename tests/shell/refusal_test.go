@@ -33,7 +33,8 @@ func TestOneRefusedStepStopsThePlanBeforeTheLogin(t *testing.T) {
 	apiOnly := step.Call{Text: "customize", Request: types.CustomizeVM_Task{}}
 	unknownKey := edit(r.VM("golden"), spec{SwapPlacement: "hostLocal"})
 	for _, s := range []step.Step{step.CloneVM{}, apiOnly, step.Import{}, unknownKey} {
-		require.ErrorContains(t, w.Check(t.Context(), []step.Step{creation("web"), s}), "cannot "+s.String()+" over SSH")
+		require.ErrorContains(t, w.Check(t.Context(), []step.Step{creation("web"), s}),
+			"cannot "+s.String()+" over SSH")
 	}
 	require.Zero(t, r.Lab.SSH().Stats().Connections)
 }

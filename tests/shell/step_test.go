@@ -35,7 +35,8 @@ func TestFileIsNotReplacedAfterAChangeBehindOurBack(t *testing.T) {
 			var theirs string
 			// The commands list the datastores, read the file, list the directory, and write.
 			r.Lab.Inject(lab.Fault{Method: lab.SSHMethod, Nth: 4, Before: func() {
-				theirs, _ = r.Lab.Shell("{ " + strings.ReplaceAll(intrusion, "ID", vm.Self.Value) + "; } >/dev/null; cat " + file)
+				theirs, _ = r.Lab.Shell("{ " + strings.ReplaceAll(intrusion, "ID", vm.Self.Value) +
+					"; } >/dev/null; cat " + file)
 			}})
 			_, err := w.Apply(t.Context(), edit(vm, newDisks("[Fast SSD 1]", 1)))
 			require.ErrorIs(t, err, core.ErrStale)
@@ -88,7 +89,8 @@ func TestHalfMadeDiskIsRemovedAndAStrangersIsKept(t *testing.T) {
 	r := freeHost(t)
 	w := newWriter(r)
 	apply(r, w, creation("web"))
-	sh(r, "cd /vmfs/volumes/datastore1/web && vmkfstools -c 3g -d thin web.vmdk && vmkfstools -c 2g -d thin web_1.plumb-part.vmdk")
+	sh(r, "cd /vmfs/volumes/datastore1/web && vmkfstools -c 3g -d thin web.vmdk && vmkfstools -c 2g -d thin "+
+		"web_1.plumb-part.vmdk")
 
 	apply(r, w, edit(r.VM("web"), newDisks("[datastore1]", 0)))
 	disk := r.VM("web").Disks()[0]
@@ -141,9 +143,14 @@ func TestCreationReusesOnlyItsOwnDirectory(t *testing.T) {
 	for name, c := range map[string]struct{ leave, want string }{
 		"unregistered and unfinished": {"vim-cmd vmsvc/unregister ID", "web"},
 		"empty":                       {"vim-cmd vmsvc/unregister ID && rm *", "web"},
-		"finished":                    {"vim-cmd vmsvc/unregister ID && grep -v plumb web.vmx > x && mv x web.vmx", "web_1"},
-		"with a disk":                 {"vim-cmd vmsvc/unregister ID && vmkfstools -c 1g -d thin data.vmdk", "web_1"},
-		"registered and renamed":      {`grep -vi displayName web.vmx > x && echo 'displayName = "db"' >> x && mv x web.vmx && vim-cmd vmsvc/reload ID`, "web_1"},
+		"finished": {
+			"vim-cmd vmsvc/unregister ID && grep -v plumb web.vmx > x && mv x web.vmx", "web_1",
+		},
+		"with a disk": {"vim-cmd vmsvc/unregister ID && vmkfstools -c 1g -d thin data.vmdk", "web_1"},
+		"registered and renamed": {
+			`grep -vi displayName web.vmx > x && echo 'displayName = "db"' >> x && mv x web.vmx && vim-cmd ` +
+				`vmsvc/reload ID`, "web_1",
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := freeHost(t)
@@ -175,12 +182,15 @@ func TestMoveKeepsPermissionsAndAutostart(t *testing.T) {
 			w, before := newWriter(r), r.VM("golden")
 			pool, want := step.Ref{Type: "ResourcePool", Value: "pool99"}, rootPool
 			if exists {
-				out := sh(r, "vim-cmd hostsvc/rsrc/create --cpu-min-expandable=true --cpu-shares=normal --mem-min-expandable=true --mem-shares=normal ha-root-pool p")
+				out := sh(r, "vim-cmd hostsvc/rsrc/create --cpu-min-expandable=true --cpu-shares=normal "+
+					"--mem-min-expandable=true --mem-shares=normal ha-root-pool p")
 				pool.Value = strings.TrimPrefix(strings.Trim(out, "'\n"), "vim.ResourcePool:")
 				want = pool
 			}
-			sh(r, "vim-cmd vimsvc/auth/entity_permission_add vim.VirtualMachine:"+before.Self.Value+" ops false ReadOnly true")
-			sh(r, "vim-cmd hostsvc/autostartmanager/update_autostartentry "+before.Self.Value+" PowerOn 33 1 systemDefault 30 systemDefault")
+			sh(r, "vim-cmd vimsvc/auth/entity_permission_add vim.VirtualMachine:"+before.Self.Value+
+				" ops false ReadOnly true")
+			sh(r, "vim-cmd hostsvc/autostartmanager/update_autostartentry "+before.Self.Value+
+				" PowerOn 33 1 systemDefault 30 systemDefault")
 
 			_, err := w.Apply(t.Context(), step.MoveVM{VM: target(before), Pool: pool})
 			require.Equal(t, exists, err == nil, err)
@@ -188,7 +198,8 @@ func TestMoveKeepsPermissionsAndAutostart(t *testing.T) {
 			require.Equal(t, want, *after.ResourcePool)
 			require.Equal(t, before.Config.Uuid, after.Config.Uuid)
 			require.Len(t, after.Permission, 1)
-			require.Regexp(t, `(?s)VirtualMachine:`+after.Self.Value+`'.*startDelay = 33`, sh(r, "vim-cmd hostsvc/autostartmanager/get_autostartseq"))
+			require.Regexp(t, `(?s)VirtualMachine:`+after.Self.Value+`'.*startDelay = 33`,
+				sh(r, "vim-cmd hostsvc/autostartmanager/get_autostartseq"))
 			require.NotContains(t, sh(r, "ls /vmfs/volumes/datastore1/golden"), "plumb")
 		})
 	}
@@ -231,11 +242,13 @@ func TestDisksOfARunningVM(t *testing.T) {
 	apply(r, w, edit(r.VM("golden"), spec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{change}}))
 	require.EqualValues(t, 2, r.VM("golden").Disks()[1].GiB)
 
-	change.Operation, change.FileOperation = types.VirtualDeviceConfigSpecOperationRemove, types.VirtualDeviceConfigSpecFileOperationDestroy
+	change.Operation, change.FileOperation = types.VirtualDeviceConfigSpecOperationRemove,
+		types.VirtualDeviceConfigSpecFileOperationDestroy
 	apply(r, w, edit(r.VM("golden"), spec{DeviceChange: []types.BaseVirtualDeviceConfigSpec{change}}))
 	require.Len(t, r.VM("golden").Disks(), 1)
 	require.True(t, r.VM("golden").Running())
 	require.Equal(t, []string{"Fast SSD 1/golden"}, files(r))
 
-	require.ErrorContains(t, w.Check(t.Context(), []step.Step{edit(r.VM("golden"), spec{NumCPUs: 2})}), "needs the VM off")
+	require.ErrorContains(t, w.Check(t.Context(), []step.Step{edit(r.VM("golden"), spec{NumCPUs: 2})}),
+		"needs the VM off")
 }

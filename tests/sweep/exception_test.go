@@ -31,7 +31,8 @@ func (c *trial) leaseStaysOpen() (reason string) {
 // run that makes the rest of the changes has to stop it once more.
 func (c *trial) allowSecondRestart(between, end picture, again rig.Result) {
 	for vm, was := range c.before.power {
-		if now := end.power[vm]; was.running && between.power[vm].boots == was.boots+1 && len(again.Changes) > 0 && now.boots == c.after.power[vm].boots+1 {
+		if now := end.power[vm]; was.running && between.power[vm].boots == was.boots+1 && len(again.Changes) > 0 &&
+			now.boots == c.after.power[vm].boots+1 {
 			c.T.Logf("exception: %s was started by the run that failed, and restarted by the next", vm)
 			now.boots--
 			end.power[vm] = now

@@ -27,12 +27,27 @@ var faults = []fault{
 	// A fault that does not look like a passing one, so that a read fails for good. A lost reply is retried.
 	{name: "fail", inject: func(func()) lab.Fault { return lab.Fault{Fail: &types.InvalidRequest{}} }},
 	{name: "drop", inject: func(func()) lab.Fault { return lab.Fault{Drop: true} }},
-	{name: "drop-running", only: startsTask, inject: func(func()) lab.Fault { return lab.Fault{Drop: true, TaskTime: 150 * time.Millisecond} }},
+	{
+		name: "drop-running", only: startsTask,
+		inject: func(func()) lab.Fault { return lab.Fault{Drop: true, TaskTime: 150 * time.Millisecond} },
+	},
 	// The delay lets the signal arrive before the reply.
-	{name: "term", signal: syscall.SIGTERM, inject: func(stop func()) lab.Fault { return lab.Fault{Before: stop, Delay: 10 * time.Millisecond} }},
-	{name: "kill-before", signal: syscall.SIGKILL, inject: func(stop func()) lab.Fault { return lab.Fault{Before: stop, Hang: true} }},
-	{name: "kill-during", signal: syscall.SIGKILL, only: isStreamed, inject: func(stop func()) lab.Fault { return lab.Fault{Before: stop} }},
-	{name: "kill-after", signal: syscall.SIGKILL, inject: func(stop func()) lab.Fault { return lab.Fault{After: stop} }},
+	{
+		name: "term", signal: syscall.SIGTERM,
+		inject: func(stop func()) lab.Fault { return lab.Fault{Before: stop, Delay: 10 * time.Millisecond} },
+	},
+	{
+		name: "kill-before", signal: syscall.SIGKILL,
+		inject: func(stop func()) lab.Fault { return lab.Fault{Before: stop, Hang: true} },
+	},
+	{
+		name: "kill-during", signal: syscall.SIGKILL, only: isStreamed,
+		inject: func(stop func()) lab.Fault { return lab.Fault{Before: stop} },
+	},
+	{
+		name: "kill-after", signal: syscall.SIGKILL,
+		inject: func(stop func()) lab.Fault { return lab.Fault{After: stop} },
+	},
 }
 
 func (f fault) kills() bool { return f.signal == syscall.SIGKILL }

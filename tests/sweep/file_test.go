@@ -23,7 +23,8 @@ var (
 	logFile = regexp.MustCompile(`^vmware(-\d+)?\.log$`)
 	// dictionaries are compared line by line, in any order.
 	dictionaries = []string{".vmx", ".vmtx", ".vmsd", ".vmdk"}
-	keyByChance  = regexp.MustCompile(`(?i)^(parent)?CID$|longContentID|createTime|createDate|guestinfo\.appInfo|vmci0\.id`)
+	keyByChance  = regexp.MustCompile(`(?i)^(parent)?CID$|longContentID|createTime|createDate|guestinfo\.appInfo|` +
+		`vmci0\.id`)
 )
 
 // paintFiles adds every file and directory of a datastore.
@@ -62,7 +63,8 @@ func (p painter) paintContent(file string, content []byte) {
 	p.facts[file] = "text"
 	for line := range strings.Lines(string(content)) {
 		key, value, _ := strings.Cut(line, "=")
-		if key = strings.TrimSpace(key); !keyByChance.MatchString(key) {
+		key = strings.TrimSpace(key)
+		if !keyByChance.MatchString(key) {
 			p.facts[file+": "+neutral(key)] += neutral(strings.TrimSpace(value))
 		}
 	}

@@ -43,14 +43,18 @@ var shown = map[string]string{
 }
 
 // byChance lists the fields that hold counters and ids in no form that a pattern would tell.
-var byChance = []string{"ChangeVersion", "ConfigVersion", "ContentId", "PortKey", "PortKeys", "ConnectionCookie", "VmxConfigChecksum", "DiskObjectId"}
+var byChance = []string{
+	"ChangeVersion", "ConfigVersion", "ContentId", "PortKey", "PortKeys", "ConnectionCookie", "VmxConfigChecksum",
+	"DiskObjectId",
+}
 
 var (
 	timestamp = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
 	// The collection's digests and instance ids are salted with the VM's UUID.
 	salted    = regexp.MustCompile(`\b[0-9a-f]{16,40}\b`)
-	uuidOrMAC = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9a-f]{2}[ -]){15}[0-9a-f]{2}|([0-9a-f]{2}:){5}[0-9a-f]{2}`)
-	objectID  = regexp.MustCompile(`\b(dvportgroup|vm|resgroup|group|snapshot)-v?\d+\b`)
+	uuidOrMAC = regexp.MustCompile(`(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|([0-9a-f]{2}[ -]){15}[0-9a-f]{2}|` +
+		`([0-9a-f]{2}:){5}[0-9a-f]{2}`)
+	objectID = regexp.MustCompile(`\b(dvportgroup|vm|resgroup|group|snapshot)-v?\d+\b`)
 )
 
 // painter turns objects into facts.
@@ -88,16 +92,21 @@ func pictureOf(r *rig.Rig) picture {
 
 func inventoryOf(r *rig.Rig) map[types.ManagedObjectReference]map[string]any {
 	ctx, content := r.T.Context(), r.Admin.ServiceContent
-	view, err := methods.CreateContainerView(ctx, r.Admin, &types.CreateContainerView{This: *content.ViewManager, Container: content.RootFolder, Recursive: true})
+	view, err := methods.CreateContainerView(ctx, r.Admin,
+		&types.CreateContainerView{This: *content.ViewManager, Container: content.RootFolder, Recursive: true})
 	require.NoError(r.T, err)
 	filter := types.PropertyFilterSpec{ObjectSet: []types.ObjectSpec{
 		{Obj: content.RootFolder},
-		{Obj: view.Returnval, Skip: new(true), SelectSet: []types.BaseSelectionSpec{&types.TraversalSpec{Type: "ContainerView", Path: "view"}}},
+		{
+			Obj: view.Returnval, Skip: new(true),
+			SelectSet: []types.BaseSelectionSpec{&types.TraversalSpec{Type: "ContainerView", Path: "view"}},
+		},
 	}}
 	for kind, paths := range shown {
 		filter.PropSet = append(filter.PropSet, types.PropertySpec{Type: kind, PathSet: strings.Fields(paths)})
 	}
-	found, err := methods.RetrieveProperties(ctx, r.Admin, &types.RetrieveProperties{This: content.PropertyCollector, SpecSet: []types.PropertyFilterSpec{filter}})
+	found, err := methods.RetrieveProperties(ctx, r.Admin,
+		&types.RetrieveProperties{This: content.PropertyCollector, SpecSet: []types.PropertyFilterSpec{filter}})
 	require.NoError(r.T, err)
 	objects := map[types.ManagedObjectReference]map[string]any{}
 	for _, object := range found.Returnval {
@@ -178,7 +187,8 @@ func (p painter) labelOf(item any, index int) string {
 }
 
 func neutral(text string) string {
-	if plain, err := base64.StdEncoding.DecodeString(strings.Trim(text, `"`)); err == nil && bytes.Contains(plain, []byte("instance-id")) {
+	if plain, err := base64.StdEncoding.DecodeString(strings.Trim(text, `"`)); err == nil &&
+		bytes.Contains(plain, []byte("instance-id")) {
 		text = string(plain)
 	}
 	if len(text) >= len("00:00:00:00:00:00") {

@@ -64,7 +64,8 @@ func TestSweep(t *testing.T) {
 
 	chosen := subjects()
 	if scope != "all" {
-		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(chosen), func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
+		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(chosen),
+			func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
 		chosen = chosen[:sampleSize]
 	}
 	var count tally
@@ -85,7 +86,8 @@ type tally struct{ cases, missed atomic.Int64 }
 // sampler picks one point. Every other pick is a write, since reads far outnumber them.
 func sampler(random *rand.Rand) func([]point) []point {
 	return func(points []point) []point {
-		if writes := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return !p.write }); len(writes) > 0 && random.IntN(2) == 0 {
+		if writes := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return !p.write }); len(writes) > 0 &&
+			random.IntN(2) == 0 {
 			points = writes
 		}
 		if len(points) == 0 {
@@ -103,11 +105,13 @@ func (s subject) sweep(t *testing.T, pick func([]point) []point, count *tally) {
 		undisturbed = s.baseline(r)
 	}()
 	for _, f := range faults {
-		for _, at := range pick(slices.DeleteFunc(slices.Clone(undisturbed.points), func(p point) bool { return !f.fits(p) })) {
+		for _, at := range pick(slices.DeleteFunc(slices.Clone(undisturbed.points),
+			func(p point) bool { return !f.fits(p) })) {
 			t.Run(f.name+"/"+at.String(), func(t *testing.T) {
 				t.Parallel()
 				t.Cleanup(func() {
-					if count.cases.Add(1); t.Skipped() {
+					count.cases.Add(1)
+					if t.Skipped() {
 						count.missed.Add(1)
 					}
 					if t.Failed() {

@@ -85,13 +85,15 @@ func (c *trial) disturb() (result rig.Result, met bool) {
 	launched := make(chan struct{})
 	injected := c.fault.inject(func() {
 		<-launched
-		if _ = process.Process.Signal(c.fault.signal); c.fault.kills() {
+		_ = process.Process.Signal(c.fault.signal)
+		if c.fault.kills() {
 			<-process.Exited
 		}
 	})
 	stop := injected.Before
 	injected.Before = func() {
-		if reached.Store(true); stop != nil {
+		reached.Store(true)
+		if stop != nil {
 			stop()
 		}
 	}
@@ -166,14 +168,16 @@ func (c *trial) checkReport(result, again rig.Result, between picture) {
 	}
 	// What describes a new object may also come about by the server's default.
 	for _, change := range c.changes {
-		assert.True(c.T, change.Before == nil || slices.ContainsFunc(slices.Concat(made, left), func(m core.Change) bool { return m.Path == change.Path }),
+		assert.True(c.T, change.Before == nil || slices.ContainsFunc(slices.Concat(made, left),
+			func(m core.Change) bool { return m.Path == change.Path }),
 			"neither run reported %v", change)
 	}
 }
 
 // tookBack reports whether a write came before the fault. A run that undoes it has still changed the server.
 func (c *trial) tookBack() bool {
-	return slices.ContainsFunc(c.points[:slices.Index(c.points, c.at)+1], func(p point) bool { return p.write && (p != c.at || c.fault.name != "fail") })
+	return slices.ContainsFunc(c.points[:slices.Index(c.points, c.at)+1],
+		func(p point) bool { return p.write && (p != c.at || c.fault.name != "fail") })
 }
 
 // lockedRead is a shell command that takes a lock and then only reads. To the lab, the lock's file is a write.
@@ -184,9 +188,11 @@ func (c *trial) checkNoBlindRepeat(requests []lab.Request) {
 	var unseen []lab.Request
 	for _, request := range requests {
 		repeats := func(earlier lab.Request) bool {
-			return (earlier.Write || request.Write) && !lockedRead.Match(request.Raw) && earlier.Method == request.Method && assert.ObjectsAreEqual(earlier.Body, request.Body)
+			return (earlier.Write || request.Write) && !lockedRead.Match(request.Raw) &&
+				earlier.Method == request.Method && assert.ObjectsAreEqual(earlier.Body, request.Body)
 		}
-		assert.False(c.T, slices.ContainsFunc(unseen, repeats), "%s was sent twice with no read between", request.Method)
+		assert.False(c.T, slices.ContainsFunc(unseen, repeats), "%s was sent twice with no read between",
+			request.Method)
 		switch {
 		case request.Write || request.Method == lab.SSHMethod:
 			unseen = append(unseen, request)

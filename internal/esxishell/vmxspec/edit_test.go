@@ -46,7 +46,8 @@ func fill(field reflect.Value) bool {
 		filled := false
 		for i := range field.NumField() {
 			if member := field.Field(i); !filled && member.CanSet() {
-				if filled = fill(member); !filled {
+				filled = fill(member)
+				if !filled {
 					member.SetZero()
 				}
 			}

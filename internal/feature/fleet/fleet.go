@@ -32,7 +32,8 @@ type Entry struct {
 	// index is its place in guests, and rank its place in the order of work.
 	index, rank int
 	// found is the entry's VM before the fleet's work, or nil.
-	found *site.VM
+	found      *site.VM
+	unfinished bool
 	// alone is the VM as the entry would leave it, were it the only one.
 	alone *site.VM
 	// after lists the entries that must end first, and sources those among them that this one is cloned from.
@@ -79,8 +80,7 @@ func (e *Entry) fail(err error) {
 func (e *Entry) String() string { return fmt.Sprintf("guests[%d]", e.index) }
 
 func (e *Entry) isNew() bool {
-	unfinished := e.found != nil && e.found.Config != nil && e.found.Setting(guest.UnfinishedKey) != ""
-	return e.options.State != guest.Absent && (e.found == nil || unfinished)
+	return e.options.State != guest.Absent && (e.found == nil || e.unfinished)
 }
 
 func label(entries []*Entry) {

@@ -49,7 +49,10 @@ func report(s *module.Session, entries []*Entry) fleetResult {
 	reports, guests, changes := make([]core.Report, len(entries)), make([]fleetGuest, len(entries)), []core.Change{}
 	for i, e := range entries {
 		reports[i] = e.Report
-		guests[i] = fleetGuest{Name: e.Name, Changed: e.Changed, Failed: e.Err != nil, Changes: e.Changes, VMResult: guest.ResultOf(e.Outcome)}
+		guests[i] = fleetGuest{
+			Name: e.Name, Changed: e.Changed, Failed: e.Err != nil, Changes: e.Changes,
+			VMResult: guest.ResultOf(e.Outcome),
+		}
 		if e.Err != nil {
 			guests[i].Msg = e.Err.Error()
 		}
@@ -95,19 +98,26 @@ var fleetDoc = module.Doc{
 	Name:    "esxi_fleet",
 	Summary: "Converge many VMs in one task",
 	Description: []string{
-		"Does for each entry what C(esxi_guest) does, with one login and shared reads. Hundreds of unchanged VMs cost about as many requests as one.",
-		"Every entry is validated and planned before the first write. Invalid arguments, or two entries for one VM, fail the task with nothing done.",
-		"A VM that is refused or fails does not stop the others. The task then fails, and C(guests) says what became of each.",
+		"Does for each entry what C(esxi_guest) does, with one login and shared reads. " +
+			"Hundreds of unchanged VMs cost about as many requests as one.",
+		"Every entry is validated and planned before the first write. " +
+			"Invalid arguments, or two entries for one VM, fail the task with nothing done.",
+		"A VM that is refused or fails does not stop the others. " +
+			"The task then fails, and C(guests) says what became of each.",
 	},
 	Notes: []string{
-		"C(--diff) prints one block for each VM that changes. Ansible prints no diff for a task that fails, so read C(changes) then.",
+		"C(--diff) prints one block for each VM that changes. " +
+			"Ansible prints no diff for a task that fails, so read C(changes) then.",
 		"I(defaults) may give the entries 2,000,000 values in all.",
-		"A VM that has work to do is read and planned again when its turn comes. One that has none is reported as it was when the task began.",
+		"A VM that has work to do is read and planned again when its turn comes. " +
+			"One that has none is reported as it was when the task began.",
 		"The VMs end as if the entries had run one by one, in the order written. " +
 			"Those that share no VM, file, name or MAC address run in parallel.",
 		"Two things go before that order. A clone waits for the entry that creates its I(template), wherever " +
-			"that stands, and is not made if its template's entry fails. Places in I(autostart) are filled from the first.",
-		"For a rolling restart, set I(allow_power_cycling) and I(wait_for_ip_address): at most I(parallel) VMs are then down, not counting those that failed.",
+			"that stands, and is not made if its template's entry fails. " +
+			"Places in I(autostart) are filled from the first.",
+		"For a rolling restart, set I(allow_power_cycling) and I(wait_for_ip_address): at most I(parallel) VMs are " +
+			"then down, not counting those that failed.",
 		"After a signal no further VM is started. Running the task again finishes the rest.",
 	},
 	Examples: `

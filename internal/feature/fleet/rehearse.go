@@ -7,6 +7,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/feature/guest/hardware"
 )
 
 // rehearse gives each entry the outcome that a dry run of the entries as tasks would, and notes which must wait for
@@ -17,10 +18,12 @@ func rehearse(ctx context.Context, r *core.Runner, entries []*Entry) []*Entry {
 	dry.Predictions, dry.DryRunCache = r.Predictions.Clone(), new(core.Cache)
 	jobs := make([]core.Job[guest.State], len(entries))
 	for i, e := range entries {
-		jobs[i] = core.Job[guest.State]{Subject: e.options.Subject(), Plan: func(f *core.Facts, p *core.Plan) guest.State {
-			e.found, _ = e.options.Find(f) // the planner refuses with the error
-			return e.options.Plan(f, p)
-		}}
+		jobs[i] = core.Job[guest.State]{Subject: e.options.Subject(),
+			Plan: func(f *core.Facts, p *core.Plan) guest.State {
+				e.found, _ = e.options.Find(f) // the planner refuses with the error
+				e.unfinished = e.found != nil && e.found.Config != nil && hardware.Unfinished(f, e.found)
+				return e.options.Plan(f, p)
+			}}
 	}
 	for i, outcome := range core.Converge(ctx, &dry, jobs...) {
 		entries[i].Outcome, entries[i].alone = outcome, outcome.State.VM

@@ -129,7 +129,9 @@ func (h *slotHolder) Apply(ctx context.Context, s core.Step) (core.Ref, error) {
 }
 
 // Lock lends the slot out only once it has to wait, since the other task may be waiting for a VM of this fleet.
-func (h *slotHolder) Lock(ctx context.Context, want core.Footprint, since time.Time, waiting func()) (core.Turn, error) {
+func (h *slotHolder) Lock(
+	ctx context.Context, want core.Footprint, since time.Time, waiting func(),
+) (core.Turn, error) {
 	takeBack := func() {}
 	defer func() { takeBack() }()
 	return h.Locker.Lock(ctx, want, since, func() { waiting(); takeBack = h.lendSlot() })

@@ -61,7 +61,8 @@ func (g *planner) layOut(m *appliance.Machine, home *site.Entity) (l layout) {
 			extension = ".vmdk"
 		}
 		if drive.Capacity > 0 || drive.Href != "" {
-			if counts[extension]++; counts[extension] > 1 {
+			counts[extension]++
+			if counts[extension] > 1 {
 				name = fmt.Sprint(stem, "_", counts[extension]-1)
 			}
 			l.targets = append(l.targets, step.UnpackTarget{

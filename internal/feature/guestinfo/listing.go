@@ -8,6 +8,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/feature/guest"
+	"plumb.vmware/internal/feature/guest/hardware"
 	"plumb.vmware/internal/site"
 )
 
@@ -62,7 +63,7 @@ func (o *Options) List(f *core.Facts) (Listing, error) {
 		l.Guests = append(l.Guests, Guest{guest.State{VM: vm, HostOpen: hostOpen}, specOf(f, server, vm)})
 	}
 	l.tellApart(neighbours)
-	finished := func(vm *site.VM) bool { return vm.Setting(guest.UnfinishedKey) == "" }
+	finished := func(vm *site.VM) bool { return !hardware.Unfinished(f, vm) }
 	l.warn("the creation of these has not ended, so esxi_guest would finish it",
 		slices.DeleteFunc(slices.Clone(vms), finished))
 	reachable := func(vm *site.VM) bool { return vm.Reachable() == nil }

@@ -72,7 +72,8 @@ func assemble(s *site.Site, machines []mo.VirtualMachine, fields map[int32]strin
 		vars := varsOf(s, vm, fields)
 		inventory.Hosts = append(inventory.Hosts, Host{Groups: groupsOf(s, home(s, vm), vars), Vars: vars})
 	}
-	if slices.Sort(broken); len(broken) > 0 {
+	slices.Sort(broken)
+	if len(broken) > 0 {
 		inventory.Warnings = append(inventory.Warnings,
 			"left out, since the server has no configuration for them "+
 				"(orphaned, inaccessible, or being made or deleted): "+core.List(broken))

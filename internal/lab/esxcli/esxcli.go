@@ -16,8 +16,9 @@ import (
 // cliOption is an option of an esxcli command. The same letter means different things in different commands.
 type cliOption struct {
 	short, long string
-	kind        string // text, list for text that may be repeated, number, boolean, or switch for one that takes no value
-	required    bool
+	// Text, list for text that may be repeated, number, boolean, or switch for one that takes no value.
+	kind     string
+	required bool
 }
 
 // cliOptions holds what was given, by long name.

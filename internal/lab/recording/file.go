@@ -192,7 +192,8 @@ func setProperty(obj mo.Reference, property types.DynamicProperty) bool {
 
 // dropUnknown closes the gaps that the decoder leaves in a list for elements of an unknown type.
 func dropUnknown(v reflect.Value) {
-	switch v = vim.Indirect(v); v.Kind() {
+	v = vim.Indirect(v)
+	switch v.Kind() {
 	case reflect.Struct:
 		for i := range v.NumField() {
 			if v.Field(i).CanSet() {

@@ -79,7 +79,8 @@ func translated[T ~string](b *binder, key string, field *T, pairs ...[2]T) {
 			word = pair[1]
 		}
 	}
-	if choice(b, key, &word, words...); b.reading {
+	choice(b, key, &word, words...)
+	if b.reading {
 		*field = pairs[slices.Index(words, word)][0]
 	}
 }

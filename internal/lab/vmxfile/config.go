@@ -153,7 +153,8 @@ func (b *binder) cores(h *types.VirtualHardware) {
 	if h.NumCoresPerSocket != nil && (h.AutoCoresPerSocket == nil || !*h.AutoCoresPerSocket) {
 		cores = *h.NumCoresPerSocket
 	}
-	if number(b, "cpuid.coresPerSocket", &cores, 1); b.reading {
+	number(b, "cpuid.coresPerSocket", &cores, 1)
+	if b.reading {
 		h.NumCoresPerSocket, h.AutoCoresPerSocket = new(max(cores, 1)), new(cores == 0)
 	}
 }
@@ -200,7 +201,8 @@ func (b *binder) tools(t *types.ToolsConfigInfo) {
 	b.flag("toolScripts.beforePowerOff", &t.BeforeGuestShutdown, true)
 	b.flag("tools.syncTime", &t.SyncTimeWithHost, false)
 	b.flag("time.synchronize.allow", &t.SyncTimeWithHostAllowed, true)
-	if b.text("tools.upgrade.policy", &t.ToolsUpgradePolicy, "manual"); t.ToolsUpgradePolicy == "useGlobal" {
+	b.text("tools.upgrade.policy", &t.ToolsUpgradePolicy, "manual")
+	if t.ToolsUpgradePolicy == "useGlobal" {
 		t.ToolsUpgradePolicy = "manual" // desktop products write it, and the API has no such policy
 	}
 }

@@ -151,7 +151,8 @@ func (b *binder) pciSlot(name string, d *types.VirtualDevice) {
 	if known, ok := d.SlotInfo.(*types.VirtualDevicePciBusSlotInfo); ok {
 		slot = known
 	}
-	if number(b, name+".pciSlotNumber", &slot.PciSlotNumber, -1); b.reading && slot.PciSlotNumber >= 0 {
+	number(b, name+".pciSlotNumber", &slot.PciSlotNumber, -1)
+	if b.reading && slot.PciSlotNumber >= 0 {
 		d.SlotInfo = slot
 	}
 }

@@ -43,7 +43,8 @@ func decode(value, encoding string) string {
 	content, err := base64.StdEncoding.DecodeString(value)
 	if err == nil && zipped {
 		var unpacker *gzip.Reader
-		if unpacker, err = gzip.NewReader(bytes.NewReader(content)); err == nil {
+		unpacker, err = gzip.NewReader(bytes.NewReader(content))
+		if err == nil {
 			content, err = io.ReadAll(io.LimitReader(unpacker, contentLimit+1))
 		}
 	}

@@ -24,7 +24,8 @@ func FuzzAddressing(f *testing.F) {
 	f.Fuzz(func(t *testing.T, ip, mask string) {
 		var a Addressing
 		valid := a.IP.UnmarshalText([]byte(ip)) == nil && a.Netmask.UnmarshalText([]byte(mask)) == nil
-		if a.Validate(func(string, string) { valid = false }); valid && a.IP.IsValid() {
+		a.Validate(func(string, string) { valid = false })
+		if valid && a.IP.IsValid() {
 			var settings types.CustomizationIPSettings
 			a.apply(&settings, false)
 			require.Regexp(t, `^\d+(\.\d+){3}$`, settings.SubnetMask)
