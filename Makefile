@@ -1,6 +1,17 @@
 PLATFORMS := linux-amd64 linux-arm64 darwin-arm64
 MODULES := $(wildcard cmd/esxi_* cmd/vsphere_*)
 GO_TEST_FLAGS ?=
+# Where tasks, jobs or connections run side by side.
+CONCURRENT := ./internal/core ./internal/lock ./internal/modutil ./tests/fleet ./tests/faults ./tests/network ./tests/shell
+
+# Tests, linters and the release all build with these, and so compile govmomi once.
+export GOFLAGS := -trimpath
+export CGO_ENABLED := 0
+
+# The random suites take a fixed sample in `make test`, and new cases in each long run.
+SEED ?= 1
+sweep model: SEED := $(shell date +%s)
+SEEDS = PLUMB_MODEL_SEED=$(SEED) PLUMB_SWEEP_SEED=$(SEED)
 
 WITH_ANSIBLE := scripts/with-tools.sh ansible
 WITH_LINTERS := scripts/with-tools.sh lint
@@ -8,7 +19,7 @@ WITH_LINTERS := scripts/with-tools.sh lint
 # The linter's cache keeps the paths of the checkout that filled it, which then miss the rules' exclusions in another.
 export GOLANGCI_LINT_CACHE := $(CURDIR)/.tools/lint-cache
 
-.PHONY: help demo test test-go test-playbooks test-recordings dist modules generate lint bench sweep conformance clean
+.PHONY: help build demo test test-full test-go test-race test-playbooks test-recordings dist modules generate lint bench sweep model conformance clean
 .NOTPARALLEL:
 
 help: ## List the targets
@@ -17,13 +28,23 @@ help: ## List the targets
 demo: ## Run the examples on simulated servers: dry, for real, and again. ONLY=free or ONLY=clone runs a part
 	@$(WITH_ANSIBLE) scripts/demo.sh $(ONLY)
 
-test: test-go test-playbooks ## Run the Go tests, then the playbook tests
+build: ## Compile the product and the lab
+	go build ./internal/...
 
-test-go: ## Run the Go tests
-	go test $(GO_TEST_FLAGS) -timeout 45m ./...
+test: ## Run the quick tier of the Go tests and the playbook tests
+	@echo "The random tests have the seed $(SEED)"
+	$(SEEDS) $(WITH_ANSIBLE) go test -short -vet=off -tags playbooks -count=1 $(GO_TEST_FLAGS) ./...
 
-test-playbooks: ## Run playbooks through the ansible-playbook on PATH
-	$(WITH_ANSIBLE) go test $(GO_TEST_FLAGS) -tags playbooks -count=1 -timeout 30m ./tests/playbooks
+test-full: test-go test-race test-playbooks demo modules dist ## Run every test, the demo, and the release build
+
+test-go: ## Run all the Go tests
+	$(SEEDS) go test $(GO_TEST_FLAGS) -vet=off -timeout 45m ./...
+
+test-race: ## Run the tests of concurrent code with the race detector
+	CGO_ENABLED=1 go test -race -short -vet=off -timeout 45m $(CONCURRENT)
+
+test-playbooks: ## Run all the playbook tests through the ansible-playbook on PATH
+	$(WITH_ANSIBLE) go test $(GO_TEST_FLAGS) -vet=off -tags playbooks -count=1 -timeout 30m ./tests/playbooks
 
 test-recordings: ## Check the modules on the recordings that PLUMB_RECORDINGS lists
 	@test -n "$(PLUMB_RECORDINGS)" || { echo "Set PLUMB_RECORDINGS to folders or archives, with : between them" >&2; exit 2; }
@@ -32,12 +53,12 @@ test-recordings: ## Check the modules on the recordings that PLUMB_RECORDINGS li
 dist: ## Build dist/plumb-vmware-VERSION.tar.gz, and beside it plumb-lab, for all platforms
 	$(WITH_ANSIBLE) scripts/pack.sh dist $(PLATFORMS)
 	for platform in $(PLATFORMS); do \
-		CGO_ENABLED=0 GOOS=$${platform%-*} GOARCH=$${platform#*-} \
-			go build -trimpath -ldflags='-s -w' -o dist/plumb-lab-$$platform ./cmd/plumb-lab || exit; \
+		GOOS=$${platform%-*} GOARCH=$${platform#*-} \
+			go build -ldflags='-s -w' -o dist/plumb-lab-$$platform ./cmd/plumb-lab || exit; \
 	done
 
 modules: ## Build the stand-alone modules into build/modules/
-	CGO_ENABLED=0 go build -ldflags='-s -w' -o build/modules/ $(addprefix ./,$(MODULES))
+	go build -ldflags='-s -w' -o build/modules/ $(addprefix ./,$(MODULES))
 
 generate: ## Write plugins/modules/, docs/modules/ and meta/runtime.yml from the Go declarations
 	go run ./cmd/plumb-docs
@@ -53,8 +74,13 @@ lint: ## Run the linters, and check that generated files are current
 bench: ## Measure requests, memory and time
 	$(WITH_ANSIBLE) go run ./tests/bench
 
-sweep: ## Interrupt every operation at every request
-	PLUMB_SWEEP=all go test ./tests/sweep -parallel 8 -timeout 0
+sweep: ## Interrupt every operation at every request. SEED=N sets the order, and with SCOPE=sample the choice
+	@echo "The seed is $(SEED)"
+	$(SEEDS) PLUMB_SWEEP=$(or $(SCOPE),all) go test ./tests/sweep -parallel 8 -timeout 0
+
+model: ## Check 2,000 random playbooks and fleets. SEED=N repeats a run, and COUNT=N sets its size
+	@echo "The seed is $(SEED)"
+	$(SEEDS) PLUMB_MODEL_COUNT=$(or $(COUNT),2000) go test ./tests/model -timeout 0
 
 conformance: ## Run the scenarios on the real server that VMWARE_HOST names
 	PLUMB_CONFORMANCE=1 go test ./tests/scenario -run Conformance -count=1 -v -timeout 0

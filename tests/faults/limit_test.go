@@ -42,6 +42,7 @@ func requireRefusal(t *testing.T, result rig.Result, limit string) {
 }
 
 func TestTheSizeOfArguments(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	r := rig.New(t, lab.Options{})
 	// The template is read only at creation, so its length is no matter for a VM that exists.
@@ -82,6 +83,7 @@ func TestTheDepthOfArguments(t *testing.T) {
 }
 
 func TestTheSizeOfAFleet(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	r := rig.New(t, lab.Options{})
 	fleet := func(size int) *rig.Process {
@@ -138,6 +140,7 @@ func TestTheSizeOfFilesThatTheShellReads(t *testing.T) {
 }
 
 func TestTheSizeOfAnOVFDescriptor(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		sized := func(size int) *rig.Process {
 			descriptor := pack.CloudImage()

@@ -76,6 +76,7 @@ func TestTasksThatCreateTheSameVMMakeOne(t *testing.T) {
 
 // The rival runs from start to end just before each write in turn, which chance would seldom arrange.
 func TestARivalOvertakesACreationAtEachWrite(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for name, task := range creations {
 		t.Run(name, func(t *testing.T) {
@@ -116,6 +117,7 @@ func TestTasksThatCreateTheSameFolderMakeOne(t *testing.T) {
 }
 
 func TestABusyVMIsWaitedFor(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must(guest, `{name: web, template: golden}`)
 		release, err := r.Lab.Busy("web")
@@ -135,6 +137,7 @@ func TestABusyVMIsWaitedFor(t *testing.T) {
 }
 
 func TestOtherVMsComeAndGoDuringLookups(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		// Before each request of a task, one stranger is deleted and another is made.
 		r.Lab.Inject(lab.Fault{Before: strangers(r)})

@@ -82,7 +82,7 @@ func TestEverySecretOptionHasAMarker(t *testing.T) {
 func TestSecretsAppearNowhere(t *testing.T) {
 	t.Parallel()
 	ova := pack.OVA(pack.CloudImage())
-	for _, task := range secretTasks {
+	for i, task := range secretTasks {
 		t.Run(task.name, func(t *testing.T) {
 			rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 				r.Local("cloud.ova", ova)
@@ -92,6 +92,9 @@ func TestSecretsAppearNowhere(t *testing.T) {
 				require.False(t, result.Failed, result.Msg)
 				task.followUps(r, r.Run)
 				task.followUps(r, r.DryRun)
+				if testing.Short() {
+					return // the rest takes a lab and a process for each write
+				}
 
 				seen := map[string]int{}
 				for _, request := range result.Requests {
@@ -104,7 +107,7 @@ func TestSecretsAppearNowhere(t *testing.T) {
 						assert.True(t, task.loudly(failing).Failed || method == "HttpNfcLeaseProgress", method)
 					}
 				}
-			}, task.modes...)
+			}, rig.SampleModes(i, task.modes)...)
 		})
 	}
 }

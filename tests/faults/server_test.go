@@ -96,6 +96,7 @@ func TestAHandshakeThatIsNeverAnswered(t *testing.T) {
 }
 
 func TestARequestThatIsNeverAnswered(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for _, method := range []string{"RetrieveServiceContent", "Login", "RetrievePropertiesEx", "ReconfigVM_Task"} {
 		t.Run(method, func(t *testing.T) {
@@ -167,7 +168,7 @@ func TestReadsOverSSHAreRetriedAFewTimes(t *testing.T) {
 
 func TestAReadOnlyAccountGetsTheSameDryRun(t *testing.T) {
 	t.Parallel()
-	for _, s := range scenario.All {
+	for i, s := range scenario.All {
 		t.Run(s.Name, func(t *testing.T) {
 			rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 				s.Prepare(r)
@@ -180,7 +181,7 @@ func TestAReadOnlyAccountGetsTheSameDryRun(t *testing.T) {
 				if host := r.Lab.SSH(); host != nil {
 					require.Zero(t, host.Stats().FailedLogins)
 				}
-			}, s.Modes...)
+			}, rig.SampleModes(i, s.Modes)...)
 		})
 	}
 }

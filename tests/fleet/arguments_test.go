@@ -79,6 +79,7 @@ func TestBadArgumentsNameTheirPlace(t *testing.T) {
 }
 
 func TestLimits(t *testing.T) {
+	rig.Slow(t)
 	r := start(t, lab.Options{})
 	absent := map[string]any{"state": "absent"}
 	assert.Len(t, r.Must(module, map[string]any{"defaults": absent, "guests": stock(10000)}).Get("guests"), 10000)

@@ -93,8 +93,8 @@ func TestATaskIsRefusedOrConvergesAndTouchesNothingElse(t *testing.T) {
 	for _, mode := range rig.Modes {
 		t.Run(string(mode), func(t *testing.T) {
 			t.Parallel()
-			converged := 0
-			for seed := range 60 {
+			converged, seeds := 0, rig.Sample(9, 60)
+			for seed := range seeds {
 				t.Run(fmt.Sprint(seed), func(t *testing.T) {
 					tasks := rapid.SliceOfN(rapid.Custom(drawTask), 3, 3).Example(seed)
 					t.Log(tasks)
@@ -108,7 +108,7 @@ func TestATaskIsRefusedOrConvergesAndTouchesNothingElse(t *testing.T) {
 					}
 				})
 			}
-			require.Greater(t, converged, 40, "too few of the drawn tasks were valid to prove anything")
+			require.Greater(t, converged, seeds*2/3, "too few of the drawn tasks were valid to prove anything")
 		})
 	}
 }

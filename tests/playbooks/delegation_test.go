@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 // startJumpHost serves OpenSSH on loopback, and makes it the inventory's host "jump".
@@ -69,6 +70,7 @@ func serveLikeInetd(listener *net.TCPListener, program string, args ...string) {
 }
 
 func TestDelegationToAnotherMachine(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	cache := startJumpHost(p)
 	p.tasks(cloneWeb + `

@@ -11,9 +11,11 @@ import (
 
 	"plumb.vmware/internal/lab"
 	"plumb.vmware/internal/modules"
+	"plumb.vmware/tests/rig"
 )
 
 func TestAnsibleDocRendersEveryModule(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	var names []string
 	for _, module := range modules.All() {

@@ -8,9 +8,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 func TestFleetAndAdoption(t *testing.T) {
+	rig.Slow(t)
 	for _, mode := range []lab.Mode{lab.VCenter, lab.Free} {
 		t.Run(string(mode), func(t *testing.T) {
 			p := newProject(t, lab.Options{Mode: mode})

@@ -10,9 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 func TestFiftyForksAgainstOneServer(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	const forks = 50
 	for _, mode := range []lab.Mode{lab.VCenter, lab.Free} {

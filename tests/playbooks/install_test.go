@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 // Every other test runs the collection as installed from the tarball.
@@ -30,6 +31,7 @@ func lendGo(p *project) {
 }
 
 func TestInstallFromGit(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	git, repository := need(t, "git"), filepath.Join(p.dir, "source.git")
 	p.run(git, "init", "--quiet", "--bare", repository)
@@ -54,6 +56,7 @@ func TestInstallFromGit(t *testing.T) {
 }
 
 func TestStandAloneModuleInLibrary(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	lendGo(p)
 	p.run("go", "build", "-C", checkout, "-buildvcs=false", "-ldflags=-s -w", "-o", filepath.Join(p.dir, "library")+"/",

@@ -15,6 +15,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 const source = "lab.plumb.yml"
@@ -84,6 +85,7 @@ strict: true
 }
 
 func TestInventoryTakesAVaultedPasswordAndCachesNoSecret(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{Mode: lab.Free, VMs: 1})
 	password := p.env["VMWARE_PASSWORD"]
 	delete(p.env, "VMWARE_PASSWORD")
@@ -143,6 +145,7 @@ cache_connection: cache
 }
 
 func TestInventoryNamesWhatIsWrong(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	p.env["ANSIBLE_INVENTORY_UNPARSED_FAILED"] = "true"
 	for option, text := range map[string]string{"foldr: a": "folder", `password: "MARKER{{ }"`: "!unsafe",

@@ -15,6 +15,7 @@ import (
 )
 
 func TestCloudLabExample(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	example, err := os.ReadFile("../../examples/cloud-lab.yml")
 	require.NoError(t, err)

@@ -18,6 +18,7 @@ import (
 
 	"plumb.vmware/internal/core"
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 const userData = "token-7c1d9e42-never-print"
@@ -94,6 +95,7 @@ func TestDryRunOfAWholePlaybook(t *testing.T) {
 }
 
 func TestDryRunStillFailsAtAMisspeltNetwork(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	p.crosswise("DVS0")
 	output := p.fail("-i", "hosts", "--check", "-e", "typo=x")

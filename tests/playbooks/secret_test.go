@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 // assertNowhere searches output, and every file below the project's home, for secrets.
@@ -42,6 +43,7 @@ func (p *project) assertNowhere(output string, secrets ...string) {
 }
 
 func TestPasswordsAppearNowhere(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	const wrong = "wrong-5e1c0a77-never-print"
 	for route, keywords := range map[string]string{"in place": "", "async": "async: 300\n  poll: 1"} {

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 // Patience for what takes a second on an idle machine.
@@ -43,6 +44,7 @@ func startEndlessClone(p *project) (pid int) {
 }
 
 func TestProgressShowsAndAnInterruptedPlaybookLogsOut(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for name, interrupt := range map[string]func(pid int) error{
 		"SIGTERM":              func(pid int) error { return syscall.Kill(pid, syscall.SIGTERM) },
@@ -59,6 +61,7 @@ func TestProgressShowsAndAnInterruptedPlaybookLogsOut(t *testing.T) {
 }
 
 func TestATaskThatRunsOutOfTimeLogsOut(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	for name, keywords := range map[string]string{"timeout": "timeout: 10", "async": "async: 10\n  poll: 1"} {
 		t.Run(name, func(t *testing.T) {

@@ -65,6 +65,7 @@ func (p *project) holdings() holdings {
 }
 
 func TestBareHostToRunningLabAndBack(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{Mode: lab.Free})
 	found, server := p.holdings(), p.server()
 
@@ -97,6 +98,7 @@ func TestBareHostToRunningLabAndBack(t *testing.T) {
 }
 
 func TestSiteTakesARealInstaller(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{Mode: lab.ESXi})
 	installer := p.write("debian.iso", "the real thing")
 	p.example("site.yml")

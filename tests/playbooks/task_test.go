@@ -10,6 +10,7 @@ import (
 	"github.com/vmware/govmomi/vim25/types"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 // cloneWeb is the task of the tests that are about how a module is run, not what it does.
@@ -101,6 +102,7 @@ func TestTextFromTheServerIsNoTemplate(t *testing.T) {
 }
 
 func TestAsync(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	p.tasks(cloneWeb + `
   async: 300

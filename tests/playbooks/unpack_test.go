@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 const ownBinary = "plumb-" + runtime.GOOS + "-" + runtime.GOARCH
@@ -30,6 +31,7 @@ func racingForks(p *project) (flags []string) {
 }
 
 func TestTheBinaryIsUnpackedOnceAndNeverStale(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	cache := filepath.Join(p.home, ".cache", "plumb.vmware")
 	older := filepath.Join(cache, ownBinary+"-0000000000000000")

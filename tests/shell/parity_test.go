@@ -190,7 +190,7 @@ func requireAlike(t testing.TB, want, got []string) {
 func TestEitherWriterLeavesTheSameVM(t *testing.T) {
 	t.Parallel()
 	seeds, _ := strconv.Atoi(os.Getenv("PLUMB_SEEDS"))
-	for seed := range max(seeds, 20) {
+	for seed := range max(seeds, rig.Sample(4, 20)) {
 		t.Run(strconv.Itoa(seed), func(t *testing.T) {
 			free, licensed := freeHost(t), rig.New(t, lab.Options{Mode: lab.ESXi})
 			for _, r := range []*rig.Rig{free, licensed} {

@@ -23,8 +23,8 @@ import (
 	"plumb.vmware/tests/scenario"
 )
 
-// sampleSize is how many pairs of a scenario and a kind of server a sample has. Each meets each fault once.
-const sampleSize = 30
+// A sample has this many pairs of a scenario and a kind of server. Each meets each fault once.
+const quickSampleSize, sampleSize = 8, 30
 
 func TestMain(m *testing.M) {
 	debug.SetGCPercent(400) // thousands of small labs come and go
@@ -58,19 +58,20 @@ func (s subject) prepare(t *testing.T) *rig.Rig {
 
 func TestSweep(t *testing.T) {
 	scope := os.Getenv("PLUMB_SWEEP")
-	require.Contains(t, []string{"", "all"}, scope, "PLUMB_SWEEP")
+	require.Contains(t, []string{"", "sample", "all"}, scope, "PLUMB_SWEEP")
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("PLUMB_SWEEP_SEED"), "1"), 10, 64)
 	require.NoError(t, err, "PLUMB_SWEEP_SEED")
 
 	chosen := subjects()
+	swap := func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] }
+	rand.New(rand.NewPCG(seed, 0)).Shuffle(len(chosen), swap)
 	if scope != "all" {
-		rand.New(rand.NewPCG(seed, 0)).Shuffle(len(chosen),
-			func(i, j int) { chosen[i], chosen[j] = chosen[j], chosen[i] })
-		chosen = chosen[:sampleSize]
+		chosen = chosen[:rig.Sample(quickSampleSize, sampleSize)]
 	}
 	var count tally
 	t.Cleanup(func() {
-		t.Logf("%d cases, of which %d did not reach their request", count.cases.Load(), count.missed.Load())
+		t.Logf("seed %d: %d cases, of which %d did not reach their request",
+			seed, count.cases.Load(), count.missed.Load())
 	})
 	for i, s := range chosen {
 		pick := func(all []point) []point { return all }
@@ -86,8 +87,8 @@ type tally struct{ cases, missed atomic.Int64 }
 // sampler picks one point. Every other pick is a write, since reads far outnumber them.
 func sampler(random *rand.Rand) func([]point) []point {
 	return func(points []point) []point {
-		if writes := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return !p.write }); len(writes) > 0 &&
-			random.IntN(2) == 0 {
+		writes := slices.DeleteFunc(slices.Clone(points), func(p point) bool { return !p.write })
+		if len(writes) > 0 && random.IntN(2) == 0 {
 			points = writes
 		}
 		if len(points) == 0 {
