@@ -28,15 +28,6 @@ var (
 	}
 )
 
-// vimCmd runs vim-cmd with positional arguments. Success proves little: the runner reads the result back.
-func (c *connection) vimCmd(ctx context.Context, verb string, args ...string) (string, error) {
-	out, err := c.exec(ctx, vimCommand(verb, args...), nil)
-	if err != nil {
-		return "", err
-	}
-	return out.stdout, vimError(verb, out)
-}
-
 func vimCommand(verb string, args ...string) string {
 	return words(step.VimCmd(verb, args...).Words()...)
 }

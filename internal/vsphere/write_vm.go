@@ -36,7 +36,7 @@ func (c *Client) reconfigure(ctx context.Context, s step.Reconfigure) error {
 
 // clearAnnotation sends the empty element that govmomi's type would leave out.
 func clearAnnotation(s step.Reconfigure) step.Call {
-	type ReconfigVM_Task struct { //nolint:revive,staticcheck // the name is the method's
+	type ReconfigVM_Task struct { // the name is the method's
 		This          ref    `xml:"_this"`
 		ChangeVersion string `xml:"spec>changeVersion,omitempty"`
 		Annotation    string `xml:"spec>annotation"`

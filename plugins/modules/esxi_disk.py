@@ -37,7 +37,7 @@ options:
     elements: dict
     suboptions:
       autoselect_datastore:
-        description: Take the datastore with most room, among those whose name contains I(datastore).
+        description: Take the datastore with most free space, among those whose name contains I(datastore).
         type: bool
       bus_sharing:
         description: How its SCSI controller is shared with other VMs.

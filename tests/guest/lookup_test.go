@@ -49,6 +49,7 @@ func TestNamesakesAreAmbiguous(t *testing.T) {
 }
 
 func TestNamesAreText(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		names := []string{"web (a)", "web[1]", "web*", "web1", "café", "a/b", "a%2fb", "50%", `a\b`}
 		for _, name := range names {

@@ -103,7 +103,7 @@ func TestRequestsDoNotGrowWithEachVM(t *testing.T) {
 	assert.LessOrEqual(t, len(r.Must(module, `{folder: /DC0/vm}`).Requests), 10)
 }
 
-func TestSeesWhatADryRunForesaw(t *testing.T) {
+func TestSeesWhatADryRunPredicted(t *testing.T) {
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must("esxi_fleet", `{defaults: {template: golden}, guests: [{name: old}, {name: grown}]}`)
 		const task = `{guests: [{name: old, state: absent}, {name: grown, hardware: {num_cpus: 2}}, ` +
@@ -122,7 +122,7 @@ func TestSeesWhatADryRunForesaw(t *testing.T) {
 	})
 }
 
-func TestSeesAFolderThatADryRunForesaw(t *testing.T) {
+func TestSeesAFolderThatADryRunPredicted(t *testing.T) {
 	r := start(t, lab.Options{})
 	r.Rehearse("vsphere_folder", `{path: /DC0/vm/a/b}`)
 	r.Rehearse("esxi_fleet", `{defaults: {template: golden}, guests: [{name: in, folder: a/b}, {name: out}]}`)

@@ -187,6 +187,7 @@ func adopt(r *rig.Rig, name string) options {
 }
 
 func TestASpecSaysOKAndBuildsALikeVM(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		furnish(r)
 		rapid.Check(t, func(t *rapid.T) {

@@ -140,6 +140,7 @@ func TestCustomValuesGoByName(t *testing.T) {
 }
 
 func TestFiveThousandVMsTakeFewRequestsWhileOthersVanish(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	r := rig.New(t, lab.Options{VMs: 5000})
 	hosts, result := list(r, "{}")

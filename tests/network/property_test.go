@@ -177,6 +177,7 @@ func checkDrawn(t *testing.T, r *rig.Rig, module, object string, m menu, rounds 
 }
 
 func TestDrawnSwitchTasks(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		checkDrawn(t, r, vswitch, "{switch: vSwitch0}", switchMenu, 50, func() held {
 			s := r.VSwitch(host, "vSwitch0")
@@ -186,6 +187,7 @@ func TestDrawnSwitchTasks(t *testing.T) {
 }
 
 func TestDrawnStandardTasks(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Must(vswitch, "{switch: vSwitch0, nics: [vmnic0, vmnic1]}")
 		checkDrawn(t, r, portgroup, web(""), standardMenu, 50, func() held {
@@ -196,6 +198,7 @@ func TestDrawnStandardTasks(t *testing.T) {
 }
 
 func TestDrawnDistributedTasks(t *testing.T) {
+	rig.Slow(t)
 	r := vCenter(t)
 	checkDrawn(t, r, portgroup, app(""), dvMenu, 100, func() held { return heldByDVS(r) })
 }

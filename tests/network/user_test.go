@@ -61,7 +61,7 @@ func TestDryRunKnowsWhichHostsHaveAPortGroup(t *testing.T) {
 	}
 }
 
-func TestDryRunJoinsWhatForksForesawOnTheirHosts(t *testing.T) {
+func TestDryRunJoinsWhatForksPredictedOnTheirHosts(t *testing.T) {
 	r := vCenter(t)
 	hosts := []string{"DC0_C0_H0", "DC0_C0_H1"}
 	var records []any

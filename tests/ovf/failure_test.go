@@ -43,6 +43,7 @@ func largeOVA() string {
 }
 
 func TestDamagedPackagesLeaveNothing(t *testing.T) {
+	rig.Slow(t)
 	other := pack.File{Name: disk.Name, Content: pack.Disk("other")}
 	zipped := edited(`"disk.vmdk"`, `"disk.vmdk" ovf:compression="gzip"`)
 	cases := []struct{ archive, text string }{

@@ -76,6 +76,7 @@ func TestCloudInitIsEncodedAndNeverShown(t *testing.T) {
 }
 
 func TestInstanceIDIsStableAndNotInherited(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		r.Converge(guest, `{name: a, template: golden, cloud_init: {userdata: {x: 1}, network_config: {version: 2}}}`)
 		id := metadataOf(r, "a")["instance-id"]
@@ -96,6 +97,7 @@ func TestInstanceIDIsStableAndNotInherited(t *testing.T) {
 }
 
 func TestChangeIsAnEditAndBlankingIsNoDrift(t *testing.T) {
+	rig.Slow(t)
 	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
 		task := func(more string) string { return `{name: web, template: golden, ` + more + `}` }
 		r.Must(guest, task(`cloud_init: {userdata: {x: 1}}`))

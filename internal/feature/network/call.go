@@ -80,8 +80,6 @@ func createDVPortGroup(vswitch site.Ref, c types.DVPortgroupConfigInfo) step.Cal
 
 // ReconfigureDVPortgroup_Task stands in for govmomi's request, which drops an empty description and
 // a count of zero. The server reads those as "no change".
-//
-//nolint:revive,staticcheck // the name is the method's
 type ReconfigureDVPortgroup_Task struct {
 	This site.Ref        `xml:"_this"`
 	Spec dvPortGroupSpec `xml:"spec"`

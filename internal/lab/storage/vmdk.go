@@ -110,7 +110,7 @@ func SaveDisk(l *kernel.Lab, d *Disk) vim.Fault {
 	header, kind := "parentCID=ffffffff\ncreateType=\"vmfs\"\n", "VMFS"
 	if d.ParentFile != nil {
 		hint := d.ParentFile.Base()
-		if d.ParentFile.Parent() != d.File.Parent() {
+		if d.ParentFile.Parent() != d.Parent() {
 			hint = "/vmfs/volumes/" + d.ParentFile.Datastore.UUID + "/" + d.ParentFile.Path
 		}
 		header, kind = "parentCID=fffffffe\ncreateType=\"seSparse\"\nparentFileNameHint=\""+hint+"\"\n", "SESPARSE"

@@ -107,7 +107,7 @@ func (e *Edit) relocateDisk(disk *types.VirtualDisk, target diskTarget) vim.Faul
 	}
 	e.commit = append(e.commit, func() {
 		storage.DeleteDisk(e.Lab, source)
-		storage.RemoveIfEmpty(source.File.Parent())
+		storage.RemoveIfEmpty(source.Parent())
 	})
 	return e.Adopt(disk, made, f)
 }
