@@ -18,11 +18,7 @@ func PredictFile(p *core.Plan, at Location, info *FileInfo, what string) {
 
 // PredictNewDisk tells later tasks of a disk that is made, with its data.
 func PredictNewDisk(p *core.Plan, at Location, disk DiskInfo, what string) {
-	predictNewDisk(p, at, diskLink{DiskInfo: disk}, what)
-}
-
-func predictNewDisk(p *core.Plan, at Location, disk diskLink, what string) {
-	core.Predict(p, DiskAt{Location: at}, &disk.DiskInfo, what)
+	core.Predict(p, DiskAt{Location: at}, &disk, what)
 	PredictFile(p, at, &FileInfo{}, what)
 	PredictFile(p, at.Dir().Join(disk.data(at.Path.Base())), &FileInfo{Size: disk.SizeKB * 1024}, what)
 }
@@ -58,29 +54,23 @@ func KeepDirectory(f *core.Facts, p *core.Plan, dir Location) {
 	}
 }
 
-// diskLink is one descriptor in the chain of a VM's disk.
-type diskLink struct {
-	DiskInfo
-	delta bool
-}
-
 // data names the file that holds the disk's data.
-func (d diskLink) data(descriptor string) string {
-	if d.delta {
+func (d DiskInfo) data(descriptor string) string {
+	if d.Parent != "" {
 		return strings.TrimSuffix(descriptor, ".vmdk") + "-sesparse.vmdk"
 	}
 	return strings.TrimSuffix(descriptor, ".vmdk") + "-flat.vmdk"
 }
 
 // linksOf describes the plain disks among some devices, and their parents, by file name.
-func linksOf(devices []types.BaseVirtualDevice) map[string]diskLink {
-	links := map[string]diskLink{}
+func linksOf(devices []types.BaseVirtualDevice) map[string]DiskInfo {
+	links := map[string]DiskInfo{}
 	for _, device := range devices {
 		link, _ := device.GetVirtualDevice().Backing.(*types.VirtualDiskFlatVer2BackingInfo)
 		for ; link != nil; link = link.Parent {
 			disk := device.(*types.VirtualDisk)
 			size := max(disk.CapacityInKB, disk.CapacityInBytes/1024)
-			links[link.FileName] = diskLink{DiskInfo{SizeKB: size, Format: FormatOf(link)}, link.Parent != nil}
+			links[link.FileName] = DiskInfo{SizeKB: size, Format: FormatOf(link), Parent: core.Copy(link.Parent).FileName}
 		}
 	}
 	return links
@@ -118,14 +108,14 @@ func predictFiles(p *core.Plan, before, vm *VM, what string) {
 		inHome := at.Path.Dir() == home
 		switch {
 		case !attached && (slices.Contains(vm.Guessed.Files, name) || before == nil && inHome):
-			predictNewDisk(p, at, link, what)
+			PredictNewDisk(p, at, link, what)
 			if !inHome {
 				PredictFile(p, at.Dir(), &FileInfo{Directory: true}, what)
 			}
-		case !attached && link.delta && before != nil:
-			predictNewDisk(p, at, link, what)
+		case !attached && link.Parent != "" && before != nil:
+			PredictNewDisk(p, at, link, what)
 		case attached && earlier != link, !attached && reshapes(p, name):
-			core.Predict(p, DiskAt{Location: at}, &link.DiskInfo, what)
+			core.Predict(p, DiskAt{Location: at}, &link, what)
 		}
 	}
 	for _, device := range destroyed {
@@ -172,7 +162,7 @@ func reshapes(p *core.Plan, file string) bool {
 }
 
 // relist makes Files what the server will list. Snapshots hold on to the parents of a disk that is taken out.
-func (vm *VM) relist(old *types.VirtualMachineConfigInfo, links map[string]diskLink) {
+func (vm *VM) relist(old *types.VirtualMachineConfigInfo, links map[string]DiskInfo) {
 	oldTops, _ := diskFiles(old)
 	_, attached := diskFiles(vm.Config)
 	files := slices.DeleteFunc(slices.Clone(vm.Files), func(name string) bool {

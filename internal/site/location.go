@@ -94,6 +94,8 @@ type DiskInfo struct {
 	Format step.Format
 	// MaybeEager is set for a thick disk of which the server does not say whether it is eager-zeroed.
 	MaybeEager bool
+	// Parent is the disk that a delta lies on, if the server says so. A delta has the Format of its base.
+	Parent string
 }
 
 // DiskAt asks for the disk at a location. The answer is nil for none.

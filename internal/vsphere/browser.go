@@ -123,18 +123,23 @@ func (c *Client) diskAt(ctx context.Context, at site.DiskAt) (*site.DiskInfo, er
 	if !ok {
 		return nil, err
 	}
-	if core.Or(disk.Thin, false) {
-		return &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Thin}, nil
-	}
-	// Only an internal call tells lazy from eager, and a server may refuse it.
-	info := &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Lazy}
+	// Only an internal call tells lazy from eager and names a delta's parent, and a server may refuse it.
 	vim := c.vim()
 	// govmomi's wrapper panics if its context ends during the wait. Each request has its time limit still.
 	links, err := object.NewVirtualDiskManager(vim).QueryVirtualDiskInfo(context.WithoutCancel(ctx), at.Path.String(),
-		object.NewDatacenter(vim, at.Datacenter), false)
-	info.MaybeEager = err != nil || len(links) == 0
-	if !info.MaybeEager && links[0].DiskType == string(types.VirtualDiskTypeEagerZeroedThick) {
+		object.NewDatacenter(vim, at.Datacenter), true)
+	info := &site.DiskInfo{SizeKB: disk.CapacityKb, Format: step.Lazy}
+	var baseType types.VirtualDiskType
+	if err == nil && len(links) > 0 {
+		info.Parent, baseType = links[0].Parent, types.VirtualDiskType(links[len(links)-1].DiskType)
+	}
+	switch {
+	case info.Parent == "" && core.Or(disk.Thin, false), info.Parent != "" && baseType == types.VirtualDiskTypeThin:
+		info.Format = step.Thin
+	case baseType == types.VirtualDiskTypeEagerZeroedThick:
 		info.Format = step.Eager
+	default:
+		info.MaybeEager = baseType == ""
 	}
 	return info, context.Cause(ctx)
 }

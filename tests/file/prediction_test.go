@@ -1,11 +1,13 @@
 package file
 
 import (
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"plumb.vmware/internal/core"
+	"plumb.vmware/internal/lab"
 	"plumb.vmware/tests/rig"
 )
 
@@ -152,5 +154,35 @@ func TestDryRunKnowsTheDeltasOfSnapshots(t *testing.T) {
 			expected{disk, `{name: web, disk: [{unit_number: 0, state: absent}]}`, changed},
 		)
 		require.Equal(t, []any{"[datastore1] web/web-000002.vmdk"}, dry[8].Get("kept_disks"))
+	})
+}
+
+func TestDryRunKnowsTheParentsOfADeltaThatIsAttached(t *testing.T) {
+	t.Parallel()
+	const delta, base = `"[datastore1] copy/copy.vmdk"`, `"[datastore1] web/web.vmdk"`
+	makeDelta := []expected{
+		{guest, `{name: web, ` + blank + `disk: [{size_mb: 8, type: thin}]}`, changed},
+		{"esxi_snapshot", `{name: web, snapshot_name: s}`, changed},
+		{guest, `{name: copy, template: web, snapshot_src: s, linked_clone: true}`, changed},
+		{disk, `{name: copy, disk: [{unit_number: 0, state: absent}]}`, changed},
+		{guest, `{name: db, ` + blank + `disk: [{size_mb: 8}]}`, changed},
+	}
+	useDelta := []expected{
+		{disk, `{path: ` + delta + `, size_mb: 16}`, "is a delta of [datastore1] web/web.vmdk"},
+		{disk, `{path: ` + delta + `, type: eagerzeroedthick}`, "is a delta of"},
+		{disk, `{name: db, disk: [{filename: ` + delta + `, size_mb: 16}]}`, "cannot grow"},
+		{disk, `{name: db, disk: [{filename: ` + delta + `, type: thin}]}`, changed},
+		{disk, `{name: db, disk: [{filename: ` + base + `}]}`, ok},
+		{guest, `{name: web, state: absent}`, `VM "db" uses it`},
+	}
+	t.Run("predicted", func(t *testing.T) {
+		rehearseThenRun(t, rig.New(t, lab.Options{Mode: lab.VCenter}), slices.Concat(makeDelta, useDelta)...)
+	})
+	t.Run("on the server", func(t *testing.T) {
+		r := rig.New(t, lab.Options{Mode: lab.VCenter})
+		for _, task := range makeDelta {
+			r.Must(task.module, task.args)
+		}
+		rehearseThenRun(t, r, useDelta...)
 	})
 }

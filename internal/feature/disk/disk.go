@@ -198,7 +198,8 @@ func (d *planner) grow(disk *site.DiskInfo, want step.Format) {
 	case size == 0 || size == have:
 	case size < have:
 		d.plan.Refuse("size: it has %s, and a disk never shrinks to %s. Ask for %s or more", have, size, have)
-	case d.unused("grown here") && !d.plan.Refused("size", hardware.CheckSpace(d.store, disk.Format, size-have)):
+	case !d.unused("grown here") || !d.standsAlone("size", "grow", disk):
+	case !d.plan.Refused("size", hardware.CheckSpace(d.store, disk.Format, size-have)):
 		eager := disk.Format == step.Eager || disk.MaybeEager && want == step.Eager
 		d.plan.Do(step.GrowDisk{File: d.at.File(), SizeKB: int64(size), EagerZero: eager},
 			core.Change{Path: "size", Before: have, After: size})
@@ -215,7 +216,8 @@ func (d *planner) convert(disk *site.DiskInfo, want step.Format, repair bool) {
 		}
 		return
 	}
-	if !hardware.NeedsZeroing(d.plan, "type", "it", d.store, disk.Format, want) || !d.unused("converted here") {
+	needed := hardware.NeedsZeroing(d.plan, "type", "it", d.store, disk.Format, want)
+	if !needed || !d.unused("converted here") || !d.standsAlone("type", "be converted", disk) {
 		return
 	}
 	var changes []core.Change
@@ -224,6 +226,15 @@ func (d *planner) convert(disk *site.DiskInfo, want step.Format, repair bool) {
 	}
 	d.plan.Do(step.ZeroDisk{File: d.at.File(), From: disk.Format}, changes...)
 	disk.Format = step.Eager
+}
+
+// standsAlone refuses to reshape a delta, such as the disk that was detached from a linked clone.
+func (d *planner) standsAlone(option, action string, disk *site.DiskInfo) bool {
+	if disk.Parent != "" {
+		d.plan.Refuse("%s: it is a delta of %s, and cannot %s. Make a full copy of it with source",
+			option, disk.Parent, action)
+	}
+	return disk.Parent == ""
 }
 
 // unused refuses to work on a disk behind the back of a VM, which may have it open or under a snapshot.

@@ -36,12 +36,34 @@ func (e *editor) addDisk(option string, slot Slot, want DiskEntry, o *Options) {
 	backing.Datastore = &store.Ref
 	e.use(s, store)
 	predicted := withDefaults(device)
+	flat := predicted.Backing.(*types.VirtualDiskFlatVer2BackingInfo)
 	if want.Filename == nil {
 		file := e.nameNewDisk(s.On(store, ""), disk, o.Disks)
-		predicted.Backing.(*types.VirtualDiskFlatVer2BackingInfo).FileName = file.String()
+		flat.FileName = file.String()
 		e.vm.Guess(file)
+	} else {
+		e.addParents(s, s.On(store, want.Filename.File), flat)
 	}
 	e.config.Hardware.Device[e.indexOf(device.Key)] = predicted
+}
+
+// addParents predicts the chain that the server finds under a delta that is attached.
+func (e *editor) addParents(s *site.Site, at site.Location, top *types.VirtualDiskFlatVer2BackingInfo) {
+	for link := top; ; link = link.Parent {
+		info, _ := core.Ask(e.Facts, site.DiskAt{Location: at})
+		parent, err := site.ParsePath(core.Copy(info).Parent)
+		if err != nil || slices.Contains(site.FileChain(top), parent.String()) {
+			return
+		}
+		store, err := s.Choose(Reach(e.Facts, s, e.vm.Host(), site.Datastore), "datastore", parent.Datastore)
+		if err != nil {
+			return
+		}
+		at = s.On(store, parent.File)
+		link.Parent = core.Copy(link)
+		link.Parent.FileName, link.Parent.Datastore = at.Path.String(), &store.Ref
+		e.use(s, store)
+	}
 }
 
 // withDefaults returns a copy of a new device as the server completes it.
