@@ -67,6 +67,21 @@ func NewDisk(f *core.Facts, server Server, vm *VM, top Location, taken []Path) P
 	}
 }
 
+// NewDelta predicts the name of the next delta on a VM's disk. It lies beside that, where other VMs may have theirs.
+func NewDelta(f *core.Facts, vm *VM, store *Entity, disk Path) Path {
+	dir, stem := vm.locate(disk.Dir()), DiskStem(disk.Base())
+	var listed map[string]FileInfo
+	if store != nil {
+		listed, _ = core.Ask(f, Glance{Location: vm.Near.On(store, dir.Path.File), Prefix: stem})
+	}
+	for n := 1; ; n++ {
+		delta := dir.Join(fmt.Sprintf("%s-%06d.vmdk", stem, n))
+		if delta.Path != disk && !slices.Contains(vm.Files, delta.Path.String()) && !exists(f, delta, listed) {
+			return delta.Path
+		}
+	}
+}
+
 // onServer spares a fleet of new VMs a search each: they share one of the datastore's top.
 func onServer(f *core.Facts, dir Location, stem string) bool {
 	listed, _ := core.Ask(f, Glance{Location: dir.Dir(), Prefix: stem})

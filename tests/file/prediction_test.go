@@ -186,3 +186,22 @@ func TestDryRunKnowsTheParentsOfADeltaThatIsAttached(t *testing.T) {
 		rehearseThenRun(t, r, useDelta...)
 	})
 }
+
+func TestDryRunKnowsWhichNamesOfDeltasAreTaken(t *testing.T) {
+	rig.OnEach(t, func(t *testing.T, r *rig.Rig) {
+		r.Must(guest, `{name: a, `+blank+`disk: [{size_mb: 8}]}`)
+		for _, name := range []string{"b", "c"} {
+			r.Must(guest, `{name: `+name+`, `+blank+`disk: [{filename: "[datastore1] a/a.vmdk"}]}`)
+		}
+		r.Must("esxi_snapshot", `{name: a, snapshot_name: s}`)
+		dry := rehearseThenRun(t, r,
+			expected{"esxi_snapshot", `{name: b, snapshot_name: s}`, changed},
+			expected{"esxi_snapshot", `{name: c, snapshot_name: s}`, changed},
+			expected{"esxi_snapshot", `{name: b, snapshot_name: s, state: revert}`, changed},
+			expected{disk, `{name: b, disk: [{unit_number: 0, state: absent}]}`, changed},
+			expected{disk, `{name: c, disk: [{unit_number: 0, state: absent}]}`, changed},
+		)
+		require.Equal(t, []any{"[datastore1] a/a-000004.vmdk"}, dry[3].Get("kept_disks"))
+		require.Equal(t, []any{"[datastore1] a/a-000003.vmdk"}, dry[4].Get("kept_disks"))
+	})
+}

@@ -2,8 +2,6 @@ package snapshot
 
 import (
 	"cmp"
-	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -52,17 +50,13 @@ func withBackings(
 	return &changed
 }
 
-var deltaSuffix = regexp.MustCompile(`(-\d{6})?\.vmdk$`)
+func stem(disk *backing) string { return site.DiskStem(disk.FileName) }
 
-func stem(disk *backing) string { return deltaSuffix.ReplaceAllString(disk.FileName, "") }
-
-// layered puts a delta on top of a disk, under the first number that the VM has free.
+// layered puts a delta on top of a disk.
 func (s *planner) layered(disk *backing) *backing {
-	delta := *disk
+	delta, file := *disk, s.vm.Near.PathOf(disk.FileName)
 	delta.Parent = disk
-	for n := 1; delta.FileName == disk.FileName || slices.Contains(s.vm.Files, delta.FileName); n++ {
-		delta.FileName = fmt.Sprintf("%s-%06d.vmdk", stem(disk), n)
-	}
+	delta.FileName = site.NewDelta(s.facts, s.vm, hardware.DatastoreOf(s.vm, file), file).String()
 	return &delta
 }
 
