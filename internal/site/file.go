@@ -27,7 +27,9 @@ var deltaEnding = regexp.MustCompile(`-\d{6}\.vmdk$`)
 func IsDelta(name string) bool { return deltaEnding.MatchString(name) }
 
 // DiskStem is what the names of a disk and of its deltas start with.
-func DiskStem(name string) string { return strings.TrimSuffix(deltaEnding.ReplaceAllString(name, ""), ".vmdk") }
+func DiskStem(name string) string {
+	return strings.TrimSuffix(deltaEnding.ReplaceAllString(name, ""), ".vmdk")
+}
 
 // Extents lists the names that the data of a disk may have, given that of its descriptor.
 func Extents(descriptor string) (names []string) {

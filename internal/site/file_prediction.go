@@ -69,8 +69,8 @@ func linksOf(devices []types.BaseVirtualDevice) map[string]DiskInfo {
 		link, _ := device.GetVirtualDevice().Backing.(*types.VirtualDiskFlatVer2BackingInfo)
 		for ; link != nil; link = link.Parent {
 			disk := device.(*types.VirtualDisk)
-			size := max(disk.CapacityInKB, disk.CapacityInBytes/1024)
-			links[link.FileName] = DiskInfo{SizeKB: size, Format: FormatOf(link), Parent: core.Copy(link.Parent).FileName}
+			size, parent := max(disk.CapacityInKB, disk.CapacityInBytes/1024), core.Copy(link.Parent).FileName
+			links[link.FileName] = DiskInfo{SizeKB: size, Format: FormatOf(link), Parent: parent}
 		}
 	}
 	return links
