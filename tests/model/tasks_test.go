@@ -70,6 +70,10 @@ var tasks = []row[func(*dice) task]{
 		}
 		return newTask("vsphere_file", "path: %q, state: absent", pick(d, directory, directory, d.iso(), d.disk()))
 	}},
+	{3, func(d *dice) task { return newTask("esxi_host", "%s%s", d.hosts(), d.ntp()) }},
+	{2, func(d *dice) task {
+		return newTask("esxi_host", "%s%s%s", d.hosts(), d.maybe(4, d.ntp()+", "), d.hostSettings())
+	}},
 }
 
 // onExistingVM is the table of esxi_guest's tasks for one VM, which are also the entries of a fleet.
@@ -117,6 +121,27 @@ func onVM(vm, options string) task {
 func (d *dice) size() string { return "size_mb: " + pick(d, "8", "16", "32", "32") }
 
 func (d *dice) iso() string { return d.mostly(d.files, "[datastore1] data/boot.iso") }
+
+// hosts picks hosts that overlap.
+func (d *dice) hosts() string {
+	if !onVCenter(d) {
+		return ""
+	}
+	return pick(d, "cluster: DC0_C0, ", "esxi_hostname: DC0_C0_H0, ", "esxi_hostname: [DC0_C0_H0, DC0_C0_H1], ")
+}
+
+func (d *dice) ntp() string {
+	servers := "servers: " + pick(d, "[a]", "[a]", "[b, a]", "[]")
+	enabled := "enabled: " + pick(d, "true", "true", "false")
+	return "ntp: {" + pick(d, servers, enabled, servers+", "+enabled) + "}"
+}
+
+// hostSettings draws values of each type, among them the host's defaults and one that is out of range.
+func (d *dice) hostSettings() string {
+	return "advanced_settings: {NFS.MaxVolumes: " + pick(d, "32", "64", `"64"`, "7") +
+		d.maybe(2, ", Config.HostAgent.plugins.solo.enableMob: "+pick(d, "true", "false")) +
+		d.maybe(2, ", Annotations.WelcomeMessage: "+pick(d, "hello", `""`)) + "}"
+}
 
 func (d *dice) consent() string { return d.maybe(2, "allow_power_cycling: true, force: true, ") }
 
