@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"plumb.vmware/internal/lab"
+	"plumb.vmware/tests/rig"
 )
 
 func TestAProbeInARealRunSeesTheServerAlone(t *testing.T) {
@@ -41,11 +42,12 @@ func TestARealTaskInADryRunOutranksWhatWasPredicted(t *testing.T) {
   register: later
 - assert:
     that: ["later is not changed", "later.instance.moid == real.instance.moid"]`)
-	p.assertNowhere(p.play("--check", "-v"), "_plumb_")
+	assert.NotContains(t, p.play("--check", "-v"), "_plumb_")
 	assert.Equal(t, "real", p.vm("web").Config.Annotation)
 }
 
 func TestAFleetKeepsADiskThatOneOfItsEntriesAttaches(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{VMs: 2})
 	disk := p.server().VM("vm0000").Disks()[0].File
 	p.tasks(`

@@ -55,6 +55,7 @@ func TestTheBinaryIsUnpackedOnceAndNeverStale(t *testing.T) {
 }
 
 func TestAHomeThatCannotBeWritten(t *testing.T) {
+	rig.Slow(t)
 	p := newProject(t, lab.Options{})
 	// Permissions do not stop root, but nobody can make a folder below a file.
 	p.env["HOME"] = filepath.Join(p.write("file", ""), "home")

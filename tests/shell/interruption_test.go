@@ -11,6 +11,7 @@ import (
 // A transaction is one request to the host, so a fault at each request does not reach into it.
 // This fails each tool within.
 func TestTaskIsFinishedAfterAnyToolFails(t *testing.T) {
+	rig.Slow(t)
 	t.Parallel()
 	const vm = "{name: vm, template: golden, disk: [{size_gb: 8}, {size_gb: 1, datastore: Fast SSD 1}], " +
 		"permissions: [{principal: ops, role: ReadOnly}]"

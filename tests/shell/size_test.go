@@ -6,9 +6,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"plumb.vmware/tests/rig"
 )
 
 func TestSettingsThatOverfillTheVMXAreRefused(t *testing.T) {
+	rig.Slow(t)
 	r := freeHost(t)
 	// In the file, each of these characters takes three bytes.
 	value, settings := strings.Repeat("|", 60_000), task{}
