@@ -10,16 +10,16 @@ import (
 type Locker interface {
 	// Lock waits until no other task writes what is in the footprint, and none reads what is in its Writes.
 	// If it has to wait, it says so once. The caller began to read at since.
-	Lock(ctx context.Context, footprint Footprint, since time.Time, waiting func()) (Turn, error)
+	Lock(ctx context.Context, footprint Footprint, since time.Time, waiting func()) (Lock, error)
 	// WrittenSince reports whether a task has held one of the resources for writing at any moment since then.
 	WrittenSince(since time.Time, resources []Resource) bool
 }
 
-// Turn is a job's hold on its footprint.
-type Turn struct {
+// Lock is a job's hold on its footprint.
+type Lock struct {
 	// Outdated is set if another task has written some of it since the job began to read.
 	Outdated bool
-	End      func()
+	Release  func()
 }
 
 // lockable leaves out the reads of single properties, such as a host's list of datastores.
@@ -61,9 +61,9 @@ func (j *run) lock(ctx context.Context) error {
 
 func (j *run) acquire(ctx context.Context, footprint Footprint) error {
 	waiting := func() { j.progress("wait for another task of this run") }
-	turn, err := j.runner.Locker.Lock(ctx, footprint, j.readAt, waiting)
-	j.unlock = turn.End
-	if err != nil || !turn.Outdated {
+	lock, err := j.runner.Locker.Lock(ctx, footprint, j.readAt, waiting)
+	j.unlock = lock.Release
+	if err != nil || !lock.Outdated {
 		return err
 	}
 	return j.look(ctx, true)

@@ -41,10 +41,10 @@ func writtenSince(since time.Time, path string) bool {
 }
 
 // Lock implements core.Locker. Every task takes its files in one order, so that no two wait for each other.
-func (d Directory) Lock(ctx context.Context, want core.Footprint, since time.Time, waiting func()) (core.Turn, error) {
+func (d Directory) Lock(ctx context.Context, want core.Footprint, since time.Time, waiting func()) (core.Lock, error) {
 	// An async task can outlive its run's folder, and then has no other task to meet.
 	if err := os.Mkdir(d.Path, 0o700); err != nil && !errors.Is(err, os.ErrExist) {
-		return core.Turn{End: func() {}}, nil
+		return core.Lock{Release: func() {}}, nil
 	}
 	exclusive := map[string]bool{}
 	for _, r := range want.Reads {
@@ -55,7 +55,7 @@ func (d Directory) Lock(ctx context.Context, want core.Footprint, since time.Tim
 	}
 	waiting = sync.OnceFunc(waiting)
 	var held []*os.File
-	turn := core.Turn{End: func() {
+	lock := core.Lock{Release: func() {
 		for _, file := range held {
 			if exclusive[file.Name()] {
 				stamp(file, time.Now().UnixNano())
@@ -66,15 +66,15 @@ func (d Directory) Lock(ctx context.Context, want core.Footprint, since time.Tim
 	for _, path := range slices.Sorted(maps.Keys(exclusive)) {
 		file, err := take(ctx, path, exclusive[path], waiting)
 		if err != nil {
-			turn.End()
-			return core.Turn{}, fmt.Errorf("wait for another task of this run: %w", err)
+			lock.Release()
+			return core.Lock{}, fmt.Errorf("wait for another task of this run: %w", err)
 		}
-		held, turn.Outdated = append(held, file), turn.Outdated || writtenSince(since, path)
+		held, lock.Outdated = append(held, file), lock.Outdated || writtenSince(since, path)
 		if exclusive[path] {
 			stamp(file, stillHeld)
 		}
 	}
-	return turn, nil
+	return lock, nil
 }
 
 // take polls, since a blocking flock could not be cancelled.

@@ -30,7 +30,7 @@ func TestWhoWaitsForWhom(t *testing.T) {
 			path := filepath.Join(t.TempDir(), "locks")
 			first, err := Directory{Path: path, Server: "a"}.Lock(t.Context(), test.first, time.Now(), t.Fail)
 			require.NoError(t, err)
-			defer first.End()
+			defer first.Release()
 			ctx, giveUp := context.WithCancel(t.Context())
 			defer giveUp()
 			_, err = Directory{Path: path, Server: test.server}.Lock(ctx, test.second, time.Now(), giveUp)
@@ -45,11 +45,11 @@ func TestAReadIsOutdatedByAWriterThatHeldTheLockSince(t *testing.T) {
 	require.NoError(t, err)
 	require.False(t, writer.Outdated)
 	require.True(t, d.WrittenSince(time.Now(), vm))
-	writer.End()
+	writer.Release()
 	require.False(t, d.WrittenSince(time.Now().Add(time.Microsecond), vm))
 
 	reader, err := d.Lock(t.Context(), core.Footprint{Reads: vm}, before, t.Fail)
 	require.NoError(t, err)
 	require.True(t, reader.Outdated)
-	reader.End()
+	reader.Release()
 }

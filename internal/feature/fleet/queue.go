@@ -10,7 +10,7 @@ type queue struct {
 	followers map[*Entry][]*Entry
 }
 
-// newQueue takes the entries that need a turn. Any other counts as ended.
+// newQueue takes the entries that need work. Any other counts as ended.
 func newQueue(entries []*Entry) *queue {
 	q := &queue{total: len(entries), waitsFor: map[*Entry]int{}, followers: map[*Entry][]*Entry{}}
 	queued := map[*Entry]bool{}

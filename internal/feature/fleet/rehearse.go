@@ -18,12 +18,7 @@ func rehearse(ctx context.Context, r *core.Runner, entries []*Entry) []*Entry {
 	dry.Predictions, dry.DryRunCache = r.Predictions.Clone(), new(core.Cache)
 	jobs := make([]core.Job[guest.State], len(entries))
 	for i, e := range entries {
-		jobs[i] = core.Job[guest.State]{Subject: e.options.Subject(),
-			Plan: func(f *core.Facts, p *core.Plan) guest.State {
-				e.found, _ = e.options.Find(f) // the planner refuses with the error
-				e.unfinished = e.found != nil && e.found.Config != nil && hardware.Unfinished(f, e.found)
-				return e.options.Plan(f, p)
-			}}
+		jobs[i] = core.Job[guest.State]{Subject: e.options.Subject(), Plan: e.planAlone}
 	}
 	for i, outcome := range core.Converge(ctx, &dry, jobs...) {
 		entries[i].Outcome, entries[i].alone = outcome, outcome.State.VM
@@ -43,6 +38,12 @@ func rehearse(ctx context.Context, r *core.Runner, entries []*Entry) []*Entry {
 		dry.Predictions.Add(e.Predictions)
 	}
 	return sequence
+}
+
+func (e *Entry) planAlone(f *core.Facts, p *core.Plan) guest.State {
+	e.found, _ = e.options.Find(f) // the planner refuses with the error
+	e.unfinished = e.found != nil && e.found.Config != nil && hardware.Unfinished(f, e.found)
+	return e.options.Plan(f, p)
 }
 
 func (e *Entry) rehearseAgain(ctx context.Context, dry *core.Runner) {

@@ -24,14 +24,14 @@ func newScheduler(r *core.Runner, parallel int) *scheduler {
 	return &scheduler{runner: r, slots: make(chan struct{}, parallel), waiters: make(chan struct{}, waitersAtOnce)}
 }
 
-// needsTurn reports whether the rehearsal left an entry anything to do, or could not tell.
-func (s *scheduler) needsTurn(e *Entry) bool {
+// needsWork reports whether the rehearsal left an entry anything to do, or could not tell.
+func (s *scheduler) needsWork(e *Entry) bool {
 	return e.Err == nil && len(e.Done) > 0 || len(e.after) > 0 || s.runner.Disturbed(&e.Report)
 }
 
 // run starts each entry, first ones first, once a slot is free and those that it overlaps with have ended.
 func (s *scheduler) run(ctx context.Context, sequence []*Entry) {
-	q := newQueue(slices.DeleteFunc(slices.Clone(sequence), func(e *Entry) bool { return !s.needsTurn(e) }))
+	q := newQueue(slices.DeleteFunc(slices.Clone(sequence), func(e *Entry) bool { return !s.needsWork(e) }))
 	if q.total > 0 {
 		s.progress("%d of %d VMs need work", q.total, len(sequence))
 	}
@@ -131,7 +131,7 @@ func (h *slotHolder) Apply(ctx context.Context, s core.Step) (core.Ref, error) {
 // Lock lends the slot out only once it has to wait, since the other task may be waiting for a VM of this fleet.
 func (h *slotHolder) Lock(
 	ctx context.Context, want core.Footprint, since time.Time, waiting func(),
-) (core.Turn, error) {
+) (core.Lock, error) {
 	takeBack := func() {}
 	defer func() { takeBack() }()
 	return h.Locker.Lock(ctx, want, since, func() { waiting(); takeBack = h.lendSlot() })
