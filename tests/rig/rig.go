@@ -47,6 +47,7 @@ func New(t testing.TB, options lab.Options) *Rig {
 	t.Cleanup(func() {
 		require.Empty(t, l.Violations())
 		l.Close()
+		l = nil // a test's cleanups stay in memory until its parent ends
 	})
 	options.Mode = l.Mode()
 	vars := map[string]string{
